@@ -1,0 +1,35 @@
+"""Exact, matrix-free correspondence analysis of large sparse tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastca.base.errors import ConvergenceError as ConvergenceError
+    from fastca.models.ca import CA as CA
+    from fastca.results.points import Points as Points
+    from fastca.tables.table import Table as Table
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `fastca --help` waits for neither NumPy nor scikit-learn.
+_HOMES = {
+    "CA": "fastca.models.ca",
+    "ConvergenceError": "fastca.base.errors",
+    "Points": "fastca.results.points",
+    "Table": "fastca.tables.table",
+}
+_SUBPACKAGES = ("io", "plot", "report", "stats", "text")
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    if name in _SUBPACKAGES:
+        return import_module(f"fastca.{name}")
+    raise AttributeError(f"module 'fastca' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_SUBPACKAGES, "__version__"]

@@ -1,0 +1,1 @@
+"""What every layer uses: array helpers, errors, optional imports, limits and progress."""

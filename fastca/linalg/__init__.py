@@ -1,0 +1,1 @@
+"""The residual operator and the solvers, written once on the array API."""

@@ -1,0 +1,1 @@
+"""The estimators: they choose the weights of the operator and own the labels."""

@@ -1,0 +1,1 @@
+"""What a fit returns: clouds of points and their summary."""

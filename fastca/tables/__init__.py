@@ -1,0 +1,1 @@
+"""Adapters from what users hold to one labelled table, validated once."""
