@@ -1,0 +1,5 @@
+"""Readers: from a user's file to a labelled table."""
+
+from fastca.io.records import Records, open_records
+
+__all__ = ["Records", "open_records"]

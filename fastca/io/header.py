@@ -1,0 +1,59 @@
+"""Where a table starts, among the titles and empty rows that people put above it."""
+
+import re
+from dataclasses import dataclass
+
+Row = list[str]
+
+_NUMBER = re.compile(r"[-+]?\d[\d.,' ]*(e[-+]?\d+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The header's row (from 1; 0 if there is none), and the table's columns in the file."""
+
+    row: int
+    names: list[str]
+    positions: list[int]
+
+
+def _filled(row: Row) -> set[int]:
+    return {position for position, cell in enumerate(row) if cell.strip()}
+
+
+def _has_number(row: Row) -> bool:
+    return any(_NUMBER.fullmatch(cell.strip()) for cell in row)
+
+
+def find_header_row(head: list[Row]) -> int:
+    """Return the number of the first row that spans the table, as titles and banners do not."""
+    rows = [(number, row) for number, row in enumerate(head, 1) if _filled(row)]
+    widths = sorted(len(_filled(row)) for _, row in rows)
+    usual = widths[len(widths) // 2]
+    for index, (number, row) in enumerate(rows[:-1]):
+        filled, below = _filled(row), rows[index + 1][1]
+        if len(filled) == 1:
+            is_header = widths[-1] == 1 or (widths[-1] == 2 and filled == {1})
+        else:
+            # "Source:,Survey" is nearly as wide as a narrow table, but the real header follows.
+            outdone = len(_filled(below)) > len(filled) and not _has_number(below)
+            is_corner = _filled(below) - filled == {min(_filled(below))}
+            is_header = len(filled) > usual / 2 and (is_corner or not outdone)
+        if is_header:
+            return number
+    return rows[0][0]
+
+
+def read_header(head: list[Row], row: int | None, *, ragged: bool) -> Header:
+    """Return the header. `ragged` says that rows end at their last value, as a sheet's do."""
+    row = find_header_row(head) if row is None else row
+    names = [cell.strip() for cell in head[row - 1]] if row else []
+    body = [cells for cells in head[row:] if _filled(cells)]
+    used = set().union(*map(_filled, body))
+    # R leaves out the cell above the row names.
+    short_of_one = all(len(cells) == len(names) + 1 for cells in body) and len(names) in used
+    if names and all(names) and short_of_one and not ragged:
+        names = ["", *names]
+    positions = sorted(used | _filled(names))
+    names += [""] * (max(positions, default=0) + 1 - len(names))
+    return Header(row, [names[position] for position in positions], positions)
