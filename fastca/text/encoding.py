@@ -1,0 +1,109 @@
+"""Texts to arrays of term numbers, a batch at a time."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastca.base.progress import progress_bar
+from fastca.text.documents import Text
+from fastca.text.tokenizer import PUNCTUATION_TO_SPACE, Tokenizer, split
+
+_BATCH_BYTES = 1 << 22
+_BYTES_PER_OBJECT = 16
+
+_Factorised = tuple[list[Any], np.ndarray, np.ndarray]
+
+
+class Tokens(NamedTuple):
+    """Consecutive documents: the terms of document i are `ids[starts[i]:starts[i + 1]]`."""
+
+    ids: np.ndarray
+    starts: np.ndarray
+
+    def renumbered(self, numbers: np.ndarray) -> "Tokens":
+        """Replace each id by `numbers[id]`, and drop those that become -1."""
+        ids = numbers.take(self.ids)
+        kept = np.flatnonzero(ids >= 0)
+        return Tokens(ids.take(kept), np.searchsorted(kept, self.starts))
+
+
+class Vocabulary(dict[Any, int]):
+    """Maps each word to the number of its term, or to -1 if it does not count.
+
+    New terms are numbered as they come, unless the `known` terms are given.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, known: dict[str, int] | None = None) -> None:
+        self.tokenizer = tokenizer
+        self.terms = {} if known is None else known
+        self._is_closed = known is not None
+
+    def __missing__(self, word: Any) -> int:
+        term = self.tokenizer.term(word)
+        if term is None:
+            number = -1
+        elif self._is_closed:
+            number = self.terms.get(term, -1)
+        else:
+            number = self.terms.setdefault(term, len(self.terms))
+        self[word] = number
+        return number
+
+
+def encode(texts: Iterable[Text], vocabulary: Vocabulary, progress: bool) -> Iterator[Tokens]:
+    """Yield the texts' terms as numbers. Only two batches of text are held at a time."""
+    with progress_bar("Reading", progress, iterable=texts, unit=" documents") as bar:
+        batches = _batches(map(vocabulary.tokenizer.words, bar if progress else texts))
+        for words, ids, starts in _factorised(batches):
+            numbers = np.fromiter(map(vocabulary.__getitem__, words), np.int32, len(words))
+            yield Tokens(ids, starts).renumbered(numbers)
+
+
+def _batches(documents: Iterable[bytes | Sequence[str]]) -> Iterator[tuple[list[Any], bool]]:
+    """Yield at least one batch, each with whether the corpus has more than one."""
+    batch, size, is_large = [], 0, False
+    for words in documents:
+        batch.append(words)
+        size += _BYTES_PER_OBJECT
+        size += len(words) if isinstance(words, bytes) else _BYTES_PER_OBJECT * len(words)
+        if size >= _BATCH_BYTES:
+            yield batch, (is_large := True)
+            batch, size = [], 0
+    yield batch, is_large
+
+
+def _factorised(batches: Iterable[tuple[list[Any], bool]]) -> Iterator[_Factorised]:
+    """Yield each batch's distinct words, and its documents as positions in that list.
+
+    The compiled scanner works on one batch while Python cleans the next. A small corpus is done
+    before that scanner would have loaded.
+    """
+    pending: deque[Future[_Factorised]] = deque()
+    with ThreadPoolExecutor(1) as pool:
+        for batch, is_large in batches:
+            if is_large and set(map(type, batch)) == {bytes}:
+                from fastca.text.kernels import factorise_bytes
+
+                text = b" ".join([*batch, b""])
+                offsets = _offsets(batch) + np.arange(len(batch) + 1)
+                pending.append(pool.submit(factorise_bytes, text, offsets, PUNCTUATION_TO_SPACE))
+            else:
+                pending.append(pool.submit(_factorise_in_python, batch))
+            if len(pending) > 1:
+                yield pending.popleft().result()
+        yield pending.popleft().result()
+
+
+def _factorise_in_python(batch: list[Any]) -> _Factorised:
+    documents = list(map(split, batch))
+    positions: dict[Any, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(positions.__getitem__, chain.from_iterable(documents)), np.int32)
+    return list(positions), ids, _offsets(documents)
+
+
+def _offsets(documents: list[Any]) -> np.ndarray:
+    return np.cumsum([0, *map(len, documents)], dtype=np.int64)

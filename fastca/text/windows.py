@@ -1,0 +1,169 @@
+"""Tables of words × words, from a window that slides over each document."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
+from numbers import Integral
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+import numpy as np
+from joblib import cpu_count
+from scipy import sparse
+
+from fastca.tables.table import Table
+from fastca.text.counting import Terms, choose_terms, count_batch
+from fastca.text.documents import Documents
+from fastca.text.encoding import Tokens, Vocabulary, encode
+from fastca.text.limits import FrequencyLimits
+from fastca.text.tokenizer import Tokenizer
+
+WIDEST_WINDOW = 1000
+_SPOOL_BYTES = 1 << 23
+_FEWEST_TOKENS_PER_ROUND = 1 << 21
+_BANDS = 8
+
+
+def cooccurrence(
+    texts: Iterable[Any],
+    window: int = 5,
+    *,
+    weights: str | None = None,
+    min_df: float | str = "auto",
+    max_df: float = 1.0,
+    min_count: int | str = "auto",
+    max_features: int | None = None,
+    progress: bool = False,
+    **tokenizer_options: Any,
+) -> Table:
+    """Count how often each term stands within `window` terms of each other, in one document.
+
+    Stop words and terms outside the frequency limits are taken out first, and take up no room in
+    a window. `texts` is read once; its term numbers wait in a temporary file until the vocabulary
+    is known, so memory follows the size of the result and not of the corpus.
+
+    Parameters
+    ----------
+    window : the farthest distance, on either side, that counts
+    weights : what a pair at distance d adds: 1 (None), 1 / d ("harmonic"), or
+        (window + 1 − d) / window ("linear")
+
+    The other options are those of `TextCA`. Returns a symmetric `Table`, with terms in sorted
+    order. A pair adds to both of its cells, so a word next to itself adds 2 to the diagonal.
+    """
+    by_distance = distance_weights(window, weights)
+    limits = FrequencyLimits(min_df, max_df, min_count, max_features)
+    vocabulary = Vocabulary(Tokenizer(**tokenizer_options))
+    with open_spool() as spool:
+        batches = spooled(encode(Documents(texts), vocabulary, progress), spool)
+        blocks = (count_batch(tokens, vocabulary) for tokens in batches)
+        terms = choose_terms(blocks, vocabulary, limits, for_windows=True)
+        return count_windows(spool, vocabulary, terms, by_distance)
+
+
+def distance_weights(window: Any, weights: str | None) -> np.ndarray:
+    """Return what a pair adds at each distance from 1 to `window`."""
+    if not isinstance(window, Integral) or not 1 <= int(window) <= WIDEST_WINDOW:
+        raise ValueError(f"window must be an integer from 1 to {WIDEST_WINDOW}; got {window!r}.")
+    distances = np.arange(1, int(window) + 1)
+    if weights is None:
+        return np.ones_like(distances)
+    if weights == "harmonic":
+        return 1 / distances
+    if weights == "linear":
+        return distances[::-1] / len(distances)
+    raise ValueError(f"Window weights must be None, 'harmonic' or 'linear'; got {weights!r}.")
+
+
+def open_spool() -> IO[bytes]:
+    """Return a place for tokens to wait in, which moves to disk once it is large."""
+    return SpooledTemporaryFile(_SPOOL_BYTES)
+
+
+def spooled(batches: Iterable[Tokens], spool: IO[bytes]) -> Iterator[Tokens]:
+    """Pass the batches on, leaving a copy of each in `spool`."""
+    for tokens in batches:
+        for array in tokens:
+            np.save(spool, array)
+        yield tokens
+
+
+def count_windows(
+    spool: IO[bytes], vocabulary: Vocabulary, terms: Terms, weights: np.ndarray
+) -> Table:
+    """Return terms × terms for the tokens in `spool`."""
+    n_terms = len(terms.labels)
+    numbers = np.full(len(vocabulary.terms), -1, np.int32)
+    numbers[terms.numbers] = np.arange(n_terms)
+    if weights.dtype.kind == "i" and 2 * len(weights) * terms.occurrences.max() < 2**31:
+        weights = weights.astype(np.int32)
+
+    # Bands of rows with equal work are counted side by side. A round rewrites them all, so it
+    # takes in as many tokens as pay for that.
+    work = np.cumsum(terms.occurrences)
+    edges = np.unique([0, *np.searchsorted(work, work[-1] * np.arange(_BANDS) / _BANDS), n_terms])
+    bands = [sparse.csr_array((b - a, n_terms), dtype=weights.dtype) for a, b in pairwise(edges)]
+    pieces = (_padded(t.renumbered(numbers), len(weights), n_terms) for t in _read(spool))
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        while waiting := _take(pieces, max(_FEWEST_TOKENS_PER_ROUND, sum(b.nnz for b in bands))):
+            padded = np.concatenate(waiting)
+            waiting.clear()
+            add = partial(_add_to_band, padded, _occurrences(padded, n_terms), weights)
+            bands = list(pool.map(add, bands, edges))
+    return Table(sparse.vstack(bands, format="csr"), terms.labels, terms.labels)
+
+
+def _read(spool: IO[bytes]) -> Iterator[Tokens]:
+    end = spool.tell()
+    spool.seek(0)
+    while spool.tell() < end:
+        yield Tokens(np.load(spool), np.load(spool))
+
+
+def _take(pieces: Iterator[np.ndarray], size: int) -> list[np.ndarray]:
+    taken = []
+    while size > 0 and (piece := next(pieces, None)) is not None:
+        taken.append(piece)
+        size -= len(piece)
+    return taken
+
+
+def _padded(tokens: Tokens, window: int, filler: int) -> np.ndarray:
+    """Return the ids with a window of `filler` around each document, so that none sees another."""
+    lengths = np.diff(tokens.starts)
+    lengths = lengths[lengths > 0]
+    padded = np.full(len(tokens.ids) + window * (len(lengths) + 1), filler, np.int32)
+    positions = np.repeat(window * np.arange(1, len(lengths) + 1), lengths)
+    positions += np.arange(len(positions))
+    padded[positions] = tokens.ids
+    return padded
+
+
+def _occurrences(padded: np.ndarray, n_terms: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions in `padded` sorted by term, after where each term's begin."""
+    one_row = (np.arange(len(padded), dtype=np.int32), padded, np.array([0, len(padded)], np.int32))
+    by_term = sparse.csr_array(one_row, (1, n_terms + 1)).tocsc()
+    return by_term.indptr, by_term.data
+
+
+def _add_to_band(
+    padded: np.ndarray,
+    occurrences: tuple[np.ndarray, np.ndarray],
+    weights: np.ndarray,
+    band: sparse.csr_array,
+    first_row: int,
+) -> sparse.csr_array:
+    from fastca.text.kernels import add_neighbours
+
+    n_rows, n_terms = band.shape
+    first = occurrences[0][first_row : first_row + n_rows + 1]
+    new_cells = 2 * len(weights) * np.diff(first).astype(np.int64)
+    room = np.minimum(np.diff(band.indptr) + new_cells, n_terms).sum()
+    starts = np.zeros(n_rows + 1, np.int32 if room < 2**31 else np.int64)
+    columns, values = np.empty(room, np.int32), np.empty(room, weights.dtype)
+    before, after = (band.indptr, band.indices, band.data), (starts, columns, values)
+    add_neighbours(padded, (first, occurrences[1]), weights, before, after, n_terms)
+    columns.resize(starts[-1], refcheck=False)
+    values.resize(starts[-1], refcheck=False)
+    return sparse.csr_array((values, columns, starts), band.shape)
