@@ -29,6 +29,7 @@ def count_terms(
     max_df: float = 1.0,
     min_count: int | str = "auto",
     max_features: int | None = None,
+    n_jobs: int | None = None,
     progress: bool = False,
     **tokenizer_options: Any,
 ) -> Table:
@@ -39,7 +40,8 @@ def count_terms(
     """
     limits = FrequencyLimits(min_df, max_df, min_count, max_features)
     documents, vocabulary = Documents(texts), Vocabulary(Tokenizer(**tokenizer_options))
-    blocks = [count_batch(tokens, vocabulary) for tokens in encode(documents, vocabulary, progress)]
+    batches = encode(documents, vocabulary, progress, n_jobs)
+    blocks = [count_batch(tokens, vocabulary) for tokens in batches]
     terms = choose_terms(blocks, vocabulary, limits)
     labels = None if documents.labels is None else as_objects(documents.labels)
     return Table(stack(blocks, terms.numbers), labels, terms.labels)

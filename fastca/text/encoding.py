@@ -1,12 +1,14 @@
 """Texts to arrays of term numbers, a batch at a time."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
 from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
 
 from fastca.base.progress import progress_bar
 from fastca.text.documents import Text
@@ -14,7 +16,9 @@ from fastca.text.tokenizer import PUNCTUATION_TO_SPACE, Tokenizer, split
 
 _BATCH_BYTES = 1 << 22
 _BYTES_PER_OBJECT = 16
+_CHARACTERS_PER_TASK = 500_000
 
+_Sized = TypeVar("_Sized", bound=Sized)
 _Factorised = tuple[list[Any], np.ndarray, np.ndarray]
 
 
@@ -54,13 +58,51 @@ class Vocabulary(dict[Any, int]):
         return number
 
 
-def encode(texts: Iterable[Text], vocabulary: Vocabulary, progress: bool) -> Iterator[Tokens]:
+def encode(
+    texts: Iterable[Text], vocabulary: Vocabulary, progress: bool, n_jobs: int | None
+) -> Iterator[Tokens]:
     """Yield the texts' terms as numbers. Only two batches of text are held at a time."""
     with progress_bar("Reading", progress, iterable=texts, unit=" documents") as bar:
-        batches = _batches(map(vocabulary.tokenizer.words, bar if progress else texts))
+        batches = _batches(_words(iter(bar if progress else texts), vocabulary.tokenizer, n_jobs))
         for words, ids, starts in _factorised(batches):
             numbers = np.fromiter(map(vocabulary.__getitem__, words), np.int32, len(words))
             yield Tokens(ids, starts).renumbered(numbers)
+
+
+def take(items: Iterator[_Sized], size: int) -> list[_Sized]:
+    """Return the next items, as many as it takes for their lengths to add up to `size`."""
+    taken = []
+    while size > 0 and (item := next(items, None)) is not None:
+        taken.append(item)
+        size -= len(item) + 1
+    return taken
+
+
+def _words(texts: Iterator[Text], tokenizer: Tokenizer, n_jobs: int | None) -> Iterator[Any]:
+    """Yield each text's words. MeCab is slow and holds the GIL, so much of it needs processes."""
+    n_workers = worker_count(n_jobs)
+    for text in texts:
+        yield tokenizer.words(text)
+        if n_workers > 1 and tokenizer.analysed["characters"] > _CHARACTERS_PER_TASK:
+            break
+    # Texts are fetched here, not by joblib's thread: a database cursor belongs to its own.
+    while tasks := list(
+        filter(None, (take(texts, _CHARACTERS_PER_TASK) for _ in range(n_workers)))
+    ):
+        run = Parallel(n_workers if len(tasks) > 1 else 1)
+        for words, analysed in run(delayed(_words_apart)(tokenizer, task) for task in tasks):
+            tokenizer.analysed += analysed
+            yield from words
+
+
+def _words_apart(tokenizer: Tokenizer, texts: list[Text]) -> tuple[list[Any], Counter[str]]:
+    tokenizer = copy(tokenizer)
+    tokenizer.analysed = Counter()
+    return list(map(tokenizer.words, texts)), tokenizer.analysed
+
+
+def worker_count(n_jobs: int | None) -> int:
+    return effective_n_jobs(-1 if n_jobs is None else n_jobs)
 
 
 def _batches(documents: Iterable[bytes | Sequence[str]]) -> Iterator[tuple[list[Any], bool]]:

@@ -1,6 +1,7 @@
 """The rules that turn a text into terms."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -46,7 +47,7 @@ class Tokenizer:
         if tokenizer is not None and not callable(tokenizer):
             raise ValueError(f"tokenizer must be a function of a text; got {tokenizer!r}.")
         self.language = language
-        self.n_japanese = 0
+        self.analysed: Counter[str] = Counter()  # the Japanese "texts" and "characters" so far
         self._split = tokenizer
         self._analyser = japanese.Analyser(_as_list(parts_of_speech, "parts_of_speech"))
         is_auto = isinstance(stop_words, str) and stop_words == "auto"
@@ -58,6 +59,7 @@ class Tokenizer:
         if tokenizer is None:
             self._stop_words.update([self.spelling(word) for word in self._own_stop_words])
             self._stop_words.update(map(normalise, self._own_stop_words))
+            self.analysed.clear()
 
     def __call__(self, text: str) -> list[str]:
         """Return the terms of a text, in order."""
@@ -74,7 +76,7 @@ class Tokenizer:
         text = clean(text)
         if not text.isascii():
             if self.language == "ja" or (self.language == "auto" and japanese.needs_analyser(text)):
-                self.n_japanese += 1
+                self.analysed.update(texts=1, characters=len(text))
                 text = self._analyser.spaced(text)
             text = blank_symbols(text)
         return text.encode()
@@ -88,9 +90,7 @@ class Tokenizer:
 
     def spelling(self, word: str) -> str:
         """Return a word as the vocabulary would spell it: "おいしかった" is "美味しい"."""
-        n_japanese, words = self.n_japanese, self.words(word)
-        self.n_japanese = n_japanese
-        found = split(words)
+        found = split(self.words(word))
         if len(found) != 1:
             return word
         return _without_clitic(found[0].decode()) if isinstance(found[0], bytes) else found[0]

@@ -9,13 +9,12 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import numpy as np
-from joblib import cpu_count
 from scipy import sparse
 
 from fastca.tables.table import Table
 from fastca.text.counting import Terms, choose_terms, count_batch
 from fastca.text.documents import Documents
-from fastca.text.encoding import Tokens, Vocabulary, encode
+from fastca.text.encoding import Tokens, Vocabulary, encode, take, worker_count
 from fastca.text.limits import FrequencyLimits
 from fastca.text.tokenizer import Tokenizer
 
@@ -34,6 +33,7 @@ def cooccurrence(
     max_df: float = 1.0,
     min_count: int | str = "auto",
     max_features: int | None = None,
+    n_jobs: int | None = None,
     progress: bool = False,
     **tokenizer_options: Any,
 ) -> Table:
@@ -56,10 +56,10 @@ def cooccurrence(
     limits = FrequencyLimits(min_df, max_df, min_count, max_features)
     vocabulary = Vocabulary(Tokenizer(**tokenizer_options))
     with open_spool() as spool:
-        batches = spooled(encode(Documents(texts), vocabulary, progress), spool)
+        batches = spooled(encode(Documents(texts), vocabulary, progress, n_jobs), spool)
         blocks = (count_batch(tokens, vocabulary) for tokens in batches)
         terms = choose_terms(blocks, vocabulary, limits, for_windows=True)
-        return count_windows(spool, vocabulary, terms, by_distance)
+        return count_windows(spool, vocabulary, terms, by_distance, n_jobs)
 
 
 def distance_weights(window: Any, weights: str | None) -> np.ndarray:
@@ -90,7 +90,7 @@ def spooled(batches: Iterable[Tokens], spool: IO[bytes]) -> Iterator[Tokens]:
 
 
 def count_windows(
-    spool: IO[bytes], vocabulary: Vocabulary, terms: Terms, weights: np.ndarray
+    spool: IO[bytes], vocabulary: Vocabulary, terms: Terms, weights: np.ndarray, n_jobs: int | None
 ) -> Table:
     """Return terms × terms for the tokens in `spool`."""
     n_terms = len(terms.labels)
@@ -105,8 +105,8 @@ def count_windows(
     edges = np.unique([0, *np.searchsorted(work, work[-1] * np.arange(_BANDS) / _BANDS), n_terms])
     bands = [sparse.csr_array((b - a, n_terms), dtype=weights.dtype) for a, b in pairwise(edges)]
     pieces = (_padded(t.renumbered(numbers), len(weights), n_terms) for t in _read(spool))
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        while waiting := _take(pieces, max(_FEWEST_TOKENS_PER_ROUND, sum(b.nnz for b in bands))):
+    with ThreadPoolExecutor(worker_count(n_jobs)) as pool:
+        while waiting := take(pieces, max(_FEWEST_TOKENS_PER_ROUND, sum(b.nnz for b in bands))):
             padded = np.concatenate(waiting)
             waiting.clear()
             add = partial(_add_to_band, padded, _occurrences(padded, n_terms), weights)
@@ -119,14 +119,6 @@ def _read(spool: IO[bytes]) -> Iterator[Tokens]:
     spool.seek(0)
     while spool.tell() < end:
         yield Tokens(np.load(spool), np.load(spool))
-
-
-def _take(pieces: Iterator[np.ndarray], size: int) -> list[np.ndarray]:
-    taken = []
-    while size > 0 and (piece := next(pieces, None)) is not None:
-        taken.append(piece)
-        size -= len(piece)
-    return taken
 
 
 def _padded(tokens: Tokens, window: int, filler: int) -> np.ndarray:

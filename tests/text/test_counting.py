@@ -142,3 +142,12 @@ def test_windows_never_cross_documents():
 def test_bad_windows(options):
     with pytest.raises(ValueError, match="must be"):
         cooccurrence(["red wine"], **options)
+
+
+def test_worker_processes_give_the_same_counts(monkeypatch):
+    pytest.importorskip("fugashi")
+    monkeypatch.setattr(encoding, "_CHARACTERS_PER_TASK", 100)
+    texts = [f"猫が図書館で本を読んだ w{n % 7}" if n % 3 else "" for n in range(60)]
+    alone, shared = (count_terms(iter(texts), n_jobs=n_jobs) for n_jobs in (1, 2))
+    assert cells(alone, np.arange(60)) == cells(shared, np.arange(60))
+    assert shared.counts.sum() == 40 * 5
