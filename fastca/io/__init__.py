@@ -1,5 +1,6 @@
 """Readers: from a user's file to a labelled table."""
 
+from fastca.io.documents import read_documents
 from fastca.io.records import Records, open_records
 
-__all__ = ["Records", "open_records"]
+__all__ = ["Records", "open_records", "read_documents"]
