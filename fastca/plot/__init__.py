@@ -1,0 +1,11 @@
+"""Maps and charts, drawn with matplotlib. Each function takes and returns `Axes`."""
+
+from fastca.base.extras import require
+
+require("matplotlib", "plot", "Plotting")
+
+from fastca.plot.charts import contributions, scree  # noqa: E402
+from fastca.plot.maps import draw_map, factor_map  # noqa: E402
+from fastca.results.layers import Layer  # noqa: E402
+
+__all__ = ["Layer", "contributions", "draw_map", "factor_map", "scree"]

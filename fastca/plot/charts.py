@@ -1,0 +1,93 @@
+"""Bar charts of inertia: by axis, and by point within an axis."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from fastca.base.arrays import to_host
+from fastca.plot.style import (
+    MUTED,
+    add_caption,
+    add_legend,
+    bar_axes,
+    set_axis_titles,
+    styled_axes,
+)
+from fastca.results.layers import SIDE_COLOURS, inertia_shares, largest, percent
+from fastca.results.scalings import Side, axis_positions, check_side
+
+_FIRST, _SECOND = SIDE_COLOURS.values()
+_MOST_FIGURES = 12
+
+
+def scree(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw each fitted axis's share of the total inertia, with the cumulative line.
+
+    Joint CA, whose axes have no shares, gets its eigenvalues.
+    """
+    eigenvalues = to_host(model.eigenvalues_)
+    axis_positions(1, len(eigenvalues))
+    shares = inertia_shares(model)
+    heights = eigenvalues if shares is None else shares
+    numbers, cumulative = np.arange(1, len(heights) + 1), np.cumsum(heights)
+    text = "{:.3g}".format if shares is None else percent
+
+    ax = styled_axes(ax, (7.0, 4.3))
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis="y", color="#eceef1")
+    bars = ax.bar(numbers, heights, width=0.7, color=_FIRST)
+    few = len(heights) <= _MOST_FIGURES
+    (curve,) = ax.plot(numbers, cumulative, color=_SECOND, marker="o" if few else "", markersize=5)
+    if few:
+        ax.bar_label(bars, [text(height) for height in heights], padding=4, size=9, color=_FIRST)
+    if len(heights) > 1:
+        above = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center", "size": 9}
+        ax.annotate(text(cumulative[-1]), (numbers[-1], cumulative[-1]), color=_SECOND, **above)
+    ax.set(xlim=(0.3, numbers[-1] + 0.7), ylim=(0, 1.09 * cumulative[-1]))
+    ax.xaxis.set_major_locator(MaxNLocator(_MOST_FIGURES + 1, integer=True, min_n_ticks=1))
+    if shares is not None:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    set_axis_titles(ax, "Axis", "Eigenvalue" if shares is None else "Share of total inertia")
+    add_legend(ax, [(curve, "Cumulative"), (bars[0], "Each axis")], None)
+    return ax
+
+
+def contributions(
+    model: Any, axis: int = 1, *, side: Side = "columns", n: int = 20, ax: Axes | None = None
+) -> Axes:
+    """Draw the `n` largest contributions to an axis, coloured by the pole that each point is on.
+
+    Parameters
+    ----------
+    axis : numbered from 1
+    side : "columns" or "rows"
+    """
+    check_side(side)
+    if n < 1:
+        raise ValueError(f"n must be at least 1, not {n}.")
+    points = getattr(model, f"{side}_").to_host()
+    (position,) = axis_positions(axis, points.principal.shape[1])
+    n_active = int(points.active.sum())
+    inertias = np.where(points.active, points.weights * points.principal[:, position] ** 2, -1)
+    top = points.take(largest(inertias, min(n, n_active)))
+    shares = top.contributions[:, position]
+
+    ax = bar_axes(ax, top.labels, 0.26)
+    colours = np.where(top.principal[:, position] < 0, _SECOND, _FIRST)
+    bars = ax.barh(range(len(top)), shares, height=0.72, color=colours)
+    behind = {"facecolor": "white", "linewidth": 0, "pad": 0.6}
+    ax.bar_label(bars, list(map(percent, shares)), padding=3, size=8.5, color=MUTED, bbox=behind)
+    average = ax.axvline(1 / n_active, color=MUTED, linewidth=0.9, linestyle="--", zorder=2)
+    ax.set_xlim(0, 1.13 * shares[0])
+    set_axis_titles(ax, f"Contribution to axis {axis}")
+    poles = [(Patch(color=_FIRST), "Positive pole"), (Patch(color=_SECOND), "Negative pole")]
+    add_legend(
+        ax, [*poles, (average, "Average")], "lower right" if shares[-1] < shares[0] / 2 else None
+    )
+    if len(top) < n_active:
+        together = percent(shares.sum())
+        add_caption(ax, [f"These {len(top)} of {n_active:,} {side} make {together} of the axis."])
+    return ax
