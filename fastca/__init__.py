@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fastca.base.errors import ConvergenceError as ConvergenceError
     from fastca.models.ca import CA as CA
+    from fastca.models.loading import load as load
     from fastca.results.points import Points as Points
     from fastca.tables.table import Table as Table
 
@@ -17,6 +18,7 @@ _HOMES = {
     "ConvergenceError": "fastca.base.errors",
     "Points": "fastca.results.points",
     "Table": "fastca.tables.table",
+    "load": "fastca.models.loading",
 }
 _SUBPACKAGES = ("io", "plot", "report", "stats", "text")
 

@@ -17,6 +17,7 @@ from fastca import __version__
 
 COMMANDS = {
     "fit": "analyse a table of counts",
+    "project": "place new data on the axes of a saved model",
 }
 
 

@@ -1,5 +1,6 @@
 """Options that several commands share, and the keyword arguments that they become."""
 
+import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
@@ -22,15 +23,27 @@ def _axes(text: str) -> int | None:
     return int(text)
 
 
+def _folder(text: str) -> Path:
+    """Find out before the analysis, and not after it, that nothing can be written there."""
+    folder = Path(text)
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise ArgumentTypeError(f"{existing} is a file, not a folder")
+    if not os.access(existing, os.W_OK):
+        raise ArgumentTypeError(f"{existing} cannot be written to")
+    return folder
+
+
 def _delimiter(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
-def add_output_options(parser: ArgumentParser) -> None:
+def add_output_options(parser: ArgumentParser, *, report: bool = True) -> None:
     """Add --out, --no-report and --quiet."""
     add = parser.add_argument_group("output").add_argument
-    add("-o", "--out", type=Path, metavar="DIR", help="write the results to this folder")
-    add("--no-report", action="store_true", help="leave report.html out of DIR")
+    add("-o", "--out", type=_folder, metavar="DIR", help="write the results to this folder")
+    if report:
+        add("--no-report", action="store_true", help="leave report.html out of DIR")
     add("-q", "--quiet", action="store_true", help="show no progress")
 
 

@@ -1,27 +1,105 @@
 """The end of every analysis: print the summary, and write the folder that --out names."""
 
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
-    from fastca.results.points import Points
-    from fastca.tables.table import Table
+from fastca.base.errors import counted, warn
+from fastca.base.progress import progress_bar
+from fastca.cli.options import shows_progress
+from fastca.models.loading import MODEL_FILE
+from fastca.results.points import Points
+from fastca.storage.atomic import new_files
+from fastca.storage.csv_files import write_csv
+from fastca.tables.table import Table
+
+_REPORT = "report.html"
+_BATCH_COORDINATES = 1 << 18
+_PRINTED_POINTS = 20
+_PRINTED_AXES = 4
 
 
 def present(
     args: Namespace,
     model: Any,
-    table: "Table | None" = None,
+    table: Table | None = None,
     *,
-    supplementary: Sequence[tuple[str, "Points"]] = (),
-    frames: Mapping[str, "pd.DataFrame"] | None = None,
+    supplementary: Sequence[tuple[str, Points]] = (),
+    frames: Mapping[str, pd.DataFrame] | None = None,
+    sections: Sequence[Any] = (),
 ) -> None:
     """Print the model's summary and, with --out, write its files.
 
     `supplementary` pairs "rows" or "columns" with projected points. `frames` maps the names of
-    further CSV files to their content; a frame's index is written if it has a name.
+    further CSV files to their content; a frame's index is written if it has a name. `sections`
+    are added to the report.
     """
-    print(model.summary())
+    parts = [describe(points, f"supplementary {side[:-1]}") for side, points in supplementary]
+    print(model.summary(), *parts, sep="\n\n", flush=True)
+    if args.out is None:
+        return
+    # An earlier run's report would otherwise pass for this one's.
+    stale = [_REPORT] if (args.out / MODEL_FILE).exists() else []
+    with new_files(args.out, stale=stale) as folder:
+        write_csv(folder / "axes.csv", [model.axes_frame()])
+        for side, active in ("rows", model.rows_), ("columns", model.columns_):
+            projected = [points for name, points in supplementary if name == side]
+            write_points(folder / f"{side}.csv", [active, *projected], shows_progress(args))
+        for name, frame in (frames or {}).items():
+            write_csv(folder / name, [frame])
+        model.save(folder / MODEL_FILE)
+        if not args.no_report:
+            _write_report(folder / _REPORT, model, table, supplementary, sections)
+        names = sorted(file.name for file in folder.iterdir())
+        refuse_overwriting_input(args, names)
+    print(f"\nWrote {', '.join(names)} to {args.out}")
+
+
+def _write_report(path: Path, model: Any, table: Any, supplementary: Any, sections: Any) -> None:
+    try:
+        from fastca.report import render
+
+        page = render(model, table, supplementary=supplementary, sections=sections)
+    except ModuleNotFoundError as error:
+        warn(f"{_REPORT} was not written. {error}")
+    else:
+        path.write_text(page, encoding="utf-8")
+
+
+def refuse_overwriting_input(args: Namespace, names: Sequence[str]) -> None:
+    """Refuse to replace a file that the command read, as `fit rows.csv --out .` would."""
+    inputs = {value.resolve() for value in vars(args).values() if isinstance(value, Path)}
+    for name in names:
+        if (args.out / name).resolve() in inputs:
+            raise ValueError(f"{args.out / name} is an input. Choose another folder for --out.")
+
+
+def write_points(path: Path, clouds: Sequence[Points], progress: bool) -> None:
+    """Write the first cloud's points, and then those of the others, marked as supplementary."""
+
+    def frames() -> Iterator[pd.DataFrame]:
+        for number, points in enumerate(cloud.to_host() for cloud in clouds):
+            size = _BATCH_COORDINATES // max(points.principal.shape[1], 1) + 1
+            for start in range(0, len(points), size):
+                frame = points.take(slice(start, start + size)).to_frame()
+                yield frame.assign(supplementary=number > 0) if len(clouds) > 1 else frame
+                bar.update(len(frame))
+
+    with progress_bar(f"Writing {path.name}", progress, total=sum(map(len, clouds))) as bar:
+        write_csv(path, frames())
+
+
+def describe(points: Points, noun: str) -> str:
+    """Return the first few points' principal coordinates and cos², as a table for a terminal."""
+    shown = points.take(slice(_PRINTED_POINTS))
+    axes = range(min(shown.principal.shape[1], _PRINTED_AXES))
+    columns = {f"axis {axis + 1}": shown.principal[:, axis] for axis in axes}
+    columns["cos²"] = shown.cos2[:, axes].sum(axis=1)
+    frame = pd.DataFrame(columns, [" ".join(str(label).split()) for label in shown.labels])
+    with pd.option_context("display.unicode.east_asian_width", True):
+        table = frame.to_string(float_format="{:z.3f}".format)
+    more = f", of which the first {len(shown)}" if len(shown) < len(points) else ""
+    return f"{counted(len(points), noun)}{more}:\n{table}"

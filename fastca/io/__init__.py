@@ -2,5 +2,6 @@
 
 from fastca.io.documents import read_documents
 from fastca.io.records import Records, open_records
+from fastca.io.tables import read_table
 
-__all__ = ["Records", "open_records", "read_documents"]
+__all__ = ["Records", "open_records", "read_documents", "read_table"]

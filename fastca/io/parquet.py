@@ -1,6 +1,6 @@
 """Records of a Parquet file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ class ParquetRecords(Records):
         except pyarrow.ArrowException as error:
             raise ValueError(f"{self.path} cannot be read as a Parquet table: {error}") from error
 
-    def batches(self, columns: Sequence[int] | None = None) -> Iterator[pd.DataFrame]:
+    def batches(self, columns: Sequence[int] | None = None) -> Generator[pd.DataFrame]:
         columns = list(range(len(self.header)) if columns is None else columns)
         fields = [self._fields[column] for column in columns]
         size, first = max(BATCH_CELLS // len(fields), 1024), 1

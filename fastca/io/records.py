@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,20 @@ BATCH_CELLS = 1 << 18
 _HEAD_ROWS = 100
 
 
+class Coded(NamedTuple):
+    """Cells, row by row, as positions among their distinct texts."""
+
+    codes: np.ndarray
+    texts: np.ndarray
+
+    @classmethod
+    def of(cls, cells: np.ndarray) -> "Coded":
+        return cls(*pd.factorize(cells.ravel()))
+
+
+CodedBatch = tuple[np.ndarray, list[Coded]]
+
+
 class Records(ABC):
     """The rows under a file's header.
 
@@ -29,19 +44,38 @@ class Records(ABC):
     path : the file
     header : each column's name, without surrounding spaces; "" where it has none
     notes : what was skipped or assumed, for the summary
+    delimiter : of a text file; None for other formats
+    header_row : its number, or 0 if there is no header; None for Parquet
     """
 
     path: Path
     header: list[str]
     notes: tuple[str, ...] = ()
+    delimiter: str | None = None
+    header_row: int | None = None
 
     @abstractmethod
-    def batches(self, columns: Sequence[int] | None = None) -> Iterator[pd.DataFrame]:
+    def batches(self, columns: Sequence[int] | None = None) -> Generator[pd.DataFrame]:
         """Yield the records, or these columns of them, from the start on each call.
 
         Every cell is a `str`, and "" if it is blank. Empty rows are left out. The frames'
         columns are positions in `header`; the index is the row's number as a spreadsheet shows it.
         """
+
+    def coded_batches(self, groups: Sequence[Sequence[int]]) -> Iterator[CodedBatch]:
+        """Yield row numbers and, for each group of columns, its distinct texts and their codes.
+
+        Labels and counts repeat, so a reader that works on the distinct ones has little to do.
+        """
+        ends = np.cumsum([len(group) for group in groups])
+        for batch in self.batches(list(chain.from_iterable(groups))):
+            parts = np.split(batch.to_numpy(), ends[:-1], axis=1)
+            yield batch.index.to_numpy(), [Coded.of(part) for part in parts]
+
+    def start_at_header(self) -> None:
+        """Take the header's row for the first record, in a file that turns out to have none."""
+        if self.header_row:
+            self.header, self.header_row = [""] * len(self.header), self.header_row - 1
 
     def position(self, name: str) -> int:
         """Return the position of the one column with this name."""
@@ -64,8 +98,14 @@ class Records(ABC):
 class GridRecords(Records):
     """Records in a text file or a sheet, where the table may start anywhere."""
 
+    header_row: int
+
     def __init__(
-        self, path: Path, rows: Callable[[], Generator[Row]], header_row: int | None, ragged: bool
+        self,
+        path: Path,
+        rows: Callable[[], Generator[Row]],
+        header_row: int | None,
+        delimiter: str | None = None,
     ) -> None:
         with closing(rows()) as source:
             head = _head(source, header_row or 0)
@@ -73,7 +113,8 @@ class GridRecords(Records):
             raise ValueError(
                 f"{path} is empty" + (f" from row {header_row}." if header_row else ".")
             )
-        header = read_header(head, header_row, ragged=ragged)
+        header = read_header(head, header_row, ragged=delimiter is None)
+        self.delimiter = delimiter
         self.path, self.header, self.header_row = path, header.names, header.row
         self._rows, self._positions = rows, header.positions
         skipped = [next(filter(None, row)) for row in head[: max(header.row - 1, 0)] if any(row)]
@@ -81,7 +122,7 @@ class GridRecords(Records):
             rows_above = counted(len(skipped), "row")
             self.notes = (f"Skipped {rows_above} above the header: {listed(skipped, 2)}.",)
 
-    def batches(self, columns: Sequence[int] | None = None) -> Iterator[pd.DataFrame]:
+    def batches(self, columns: Sequence[int] | None = None) -> Generator[pd.DataFrame]:
         columns = list(range(len(self.header)) if columns is None else columns)
         chosen = [self._positions[column] for column in columns]
         size = max(BATCH_CELLS // (self._positions[-1] + 1), 1)
@@ -154,11 +195,12 @@ def open_records(
 
         return ParquetRecords(path)
     if suffix in (".xlsx", ".xlsm"):
-        return GridRecords(path, partial(sheet_rows, path, sheet), header_row, ragged=True)
+        return GridRecords(path, partial(sheet_rows, path, sheet), header_row)
     if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds"):
         raise ValueError(f"{path}: {suffix} files are not read. Save it as .xlsx or CSV.")
     if delimiter is not None and len(delimiter) != 1:
         raise ValueError(f"The delimiter must be one character; got {delimiter!r}.")
     encoding = encoding or find_encoding(path)
-    rows = partial(delimited_rows, path, encoding, delimiter or find_delimiter(path, encoding))
-    return GridRecords(path, rows, header_row, ragged=False)
+    delimiter = delimiter or find_delimiter(path, encoding)
+    rows = partial(delimited_rows, path, encoding, delimiter)
+    return GridRecords(path, rows, header_row, delimiter)

@@ -1,0 +1,99 @@
+"""Tables that programs write: SciPy's .npz and Matrix Market's .mtx, with labels beside them."""
+
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fastca.base.errors import TooLargeError, counted, listed
+from fastca.io.text_files import format_suffix, open_bytes, open_text
+from fastca.storage.npy import DAMAGE, read_array
+
+# Above the 2²⁴ columns of a large hashing vectoriser.
+LONGEST_UNFILLED_SIDE = 20_000_000
+
+_LABEL_FILES = {"row": ("rows",), "column": ("terms", "columns")}
+
+
+def _check_shape(path: Path, shape: Any, cells: int) -> None:
+    """Refuse a shape that costs the file nothing to declare, and the analysis all its memory."""
+    if max(shape) > max(cells, LONGEST_UNFILLED_SIDE):
+        raise TooLargeError(
+            f"{path} declares {shape[0]:,} × {shape[1]:,} but stores {counted(cells, 'cell')}. "
+            f"The limit is {LONGEST_UNFILLED_SIDE:,} rows or columns, or one for each stored "
+            "cell if that is more. Remove the empty ones."
+        )
+
+
+def read_npz(path: Path) -> Any:
+    """Return what `scipy.sparse.save_npz` wrote, or the one array that `numpy.savez` did."""
+    try:
+        with zipfile.ZipFile(path) as archive, ThreadPoolExecutor(3) as pool:
+            names = archive.namelist()
+            arrays = pool.map(partial(read_array, archive), names)
+            members = dict(zip((Path(name).stem for name in names), arrays, strict=True))
+        return _assemble(path, members)
+    except TooLargeError:
+        raise
+    except (*DAMAGE, ValueError, LookupError, TypeError) as error:
+        raise ValueError(f"{path} is damaged or is not a table in .npz form: {error}.") from error
+
+
+def _assemble(path: Path, members: dict[str, np.ndarray]) -> Any:
+    if "format" not in members:
+        if [array.ndim for array in members.values()] != [2]:
+            raise ValueError(f"it holds {listed(list(members))}, and not one matrix")
+        return next(iter(members.values()))
+    form, data = members["format"].astype(str).item(), members["data"]
+    n_rows, n_columns = shape = tuple(members["shape"].tolist())
+    _check_shape(path, (n_rows, n_columns), data.size)
+    if form == "coo":
+        where = members["coords"] if "coords" in members else (members["row"], members["col"])
+        return sparse.coo_array((data, tuple(where)), shape=shape)
+    if form == "dia":
+        return sparse.dia_array((data, members["offsets"]), shape=shape)
+    build = {"csr": sparse.csr_array, "csc": sparse.csc_array, "bsr": sparse.bsr_array}[form]
+    matrix = build((data, members["indices"], members["indptr"]), shape=shape)
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+def read_mtx(path: Path) -> Any:
+    """Return the matrix in a Matrix Market file."""
+    from scipy.io import mminfo, mmread
+
+    try:
+        with open_bytes(path) as stream:
+            *shape, cells = mminfo(stream)[:3]
+        _check_shape(path, shape, cells)
+        with open_bytes(path) as stream:
+            return mmread(stream, spmatrix=False)
+    except TooLargeError:
+        raise
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{path} is damaged or is not a Matrix Market file: {error}") from error
+
+
+def labels_beside(path: Path, noun: str) -> Path | None:
+    """Return NAME.rows.txt, or NAME.terms.txt or NAME.columns.txt, compressed or not."""
+    name = path.name[: path.name.lower().rindex(format_suffix(path))]
+    files = (f"{name}.{kind}.txt{end}" for kind in _LABEL_FILES[noun] for end in ("", ".gz"))
+    return next(filter(Path.is_file, map(path.with_name, files)), None)
+
+
+def read_labels(path: Path, count: int, noun: str, encoding: str | None) -> np.ndarray:
+    """Return the file's lines, which must be one for each row (or column)."""
+    with open_text(path, encoding) as stream:
+        labels = [line.rstrip("\r\n") for line in stream]
+    while len(labels) > count and not labels[-1]:
+        labels.pop()
+    if len(labels) != count:
+        raise ValueError(
+            f"{path} has {counted(len(labels), 'label')}, but the table has "
+            f"{counted(count, noun)}. Name a file with one on each line with --{noun}-labels."
+        )
+    return np.array(labels, object)

@@ -1,0 +1,49 @@
+"""Rows and columns of a file's table, chosen by the labels that a user types."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fastca.tables.table import Table
+
+
+def _row_labels(table: Table) -> np.ndarray:
+    return np.arange(table.shape[0]) if table.row_labels is None else table.row_labels
+
+
+def has_label(table: Table, names: Sequence[str]) -> np.ndarray:
+    """Return the mask of the rows with these labels; without labels, at these positions."""
+    wanted = set(map(str, names))
+    if not wanted:
+        return np.zeros(table.shape[0], bool)
+    return np.array([str(label) in wanted for label in _row_labels(table).tolist()], bool)
+
+
+def rows_named(table: Table, names: Sequence[str], noun: str) -> np.ndarray:
+    """Return the mask of `has_label`, after refusing a name that no row has."""
+    mask, labels = has_label(table, names), _row_labels(table)
+    for name in sorted(set(map(str, names)).difference(map(str, labels[mask]))):
+        near = get_close_matches(name, map(str, labels[:100_000]), 1)
+        hint = f" Did you mean {near[0]!r}?" if near else ""
+        raise ValueError(f"The table has no {noun} labelled {name!r}.{hint}")
+    return mask
+
+
+def _take_rows(table: Table, mask: Any) -> Table:
+    if mask is None or mask.all():
+        return table
+    counts = table.counts
+    if sparse.issparse(counts) and counts.format not in ("csr", "csc"):
+        counts = counts.astype(float).tocsr()  # Small integers would wrap as duplicates add up.
+    return replace(table, counts=counts[np.flatnonzero(mask)], row_labels=_row_labels(table)[mask])
+
+
+def select(table: Table, rows: np.ndarray | None, columns: np.ndarray | None) -> Table:
+    """Return the rows and columns under these masks, labelled by position if by nothing else."""
+    if columns is not None and not columns.all():
+        table = _take_rows(table.T, columns).T
+    return _take_rows(table, rows)
