@@ -27,3 +27,16 @@ def divide(numerator: Array | float, denominator: Array) -> Array:
     """Divide, giving 0 where the denominator is 0."""
     xp = array_namespace(denominator)
     return numerator / xp.where(denominator == 0, xp.inf, denominator)
+
+
+def read_only(x: np.ndarray) -> np.ndarray:
+    """Return a contiguous view through which `x` cannot be changed."""
+    view = np.ascontiguousarray(x).view()
+    view.flags.writeable = False
+    return view
+
+
+def largest(x: Array) -> np.ndarray:
+    """Return, on the host, the largest magnitude in each row of `x`."""
+    xp = array_namespace(x)
+    return to_host(xp.maximum(xp.max(x, axis=1), -xp.min(x, axis=1)))

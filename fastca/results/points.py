@@ -1,5 +1,6 @@
 """A cloud of points: the rows or the columns of an analysis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,9 @@ class Points:
         xp = array_namespace(self.principal)
         squared = self.squared_distances
         shares = self.principal**2
-        shares *= divide(1.0, xp.where(squared > _SQUARED_DISTANCE_OF_CENTROID, squared, 0.0))[:, None]
+        shares *= divide(1.0, xp.where(squared > _SQUARED_DISTANCE_OF_CENTROID, squared, 0.0))[
+            :, None
+        ]
         return xp.minimum(shares, 1.0)
 
     @property
@@ -76,9 +79,14 @@ class Points:
         """Each point's part of the total inertia."""
         return self.weights * self.squared_distances
 
+    def moved(self, move: Callable[[Array], Array]) -> "Points":
+        """Return the same points with `move` applied to each array of numbers."""
+        numeric = (field.name for field in fields(self) if field.name != "labels")
+        return replace(self, **{name: move(getattr(self, name)) for name in numeric})
+
     def to_host(self) -> "Points":
         """Return the same points in NumPy arrays."""
-        return Points(**{field.name: to_host(getattr(self, field.name)) for field in fields(self)})
+        return self.moved(to_host)
 
     def take(self, selection: Any) -> "Points":
         """Return, in NumPy arrays, the points at these positions or under this mask."""

@@ -1,0 +1,42 @@
+"""Which backend multiplies which table."""
+
+from typing import Any
+
+import numpy as np
+
+from fastca.backends.plain import PlainProducts
+from fastca.backends.products import Products
+from fastca.backends.team import Team, thread_count
+
+FUSED_FROM_NONZEROS = 250_000
+"""Smaller tables never wait for numba to load or compile."""
+
+
+def open_products(
+    counts: Any, *, power: float = 1.0, device: str | None = None, n_jobs: int | None = None
+) -> Products:
+    """Return the products of validated counts, with each cell raised to `power`."""
+    if device not in (None, "cpu"):
+        raise ValueError(f"device must be 'cpu', got {device!r}")
+    if power != 1:
+        counts = _with_values(counts, np.power(counts.data, power, dtype=np.float64))
+    if counts.nnz < FUSED_FROM_NONZEROS:
+        return PlainProducts(_with_values(counts, counts.data.astype(np.float64)).tocsr())
+    from fastca.backends.fused import FusedProducts
+
+    return FusedProducts(counts, Team(thread_count(n_jobs)))
+
+
+def may_have_duplicates(matrix: Any) -> bool:
+    """Return False if a well-formed SciPy CSR or CSC matrix is known to store no cell twice."""
+    if matrix.has_canonical_format:
+        return False
+    if matrix.nnz < FUSED_FROM_NONZEROS:
+        return True
+    from fastca.backends import fused, kernels
+
+    return kernels.has_duplicates(fused.csr_arrays(matrix), matrix.shape[matrix.format == "csr"])
+
+
+def _with_values(matrix: Any, values: np.ndarray) -> Any:
+    return type(matrix)((values, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -1,0 +1,186 @@
+"""What every fitted model offers: its axes, its summary and its saved file."""
+
+import os
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from fastca.base.arrays import Array, like, to_host
+from fastca.base.errors import counted
+from fastca.linalg.operator import ResidualOperator
+from fastca.linalg.svd import SOLVERS, Decomposition, truncated_svd
+from fastca.results.points import Points
+from fastca.results.summary import Summary, effective_counts, poles_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The base of the estimators. A subclass stores the parameters named here and fits."""
+
+    _title = "Correspondence analysis"
+    _side_names = ("rows", "columns")
+
+    n_components: int | None
+    solver: str
+    tol: float
+    max_iter: int | None
+    coordinates: str
+    device: str | None
+    n_jobs: int | None
+    progress: bool
+    random_state: Any
+
+    rows_: Points
+    columns_: Points
+    singular_values_: Array
+    total_inertia_: float
+    solver_residuals_: Array
+    n_iter_: int
+    solver_: str
+    device_: str
+    notes_: tuple[str, ...]
+
+    @property
+    def eigenvalues_(self) -> Array:
+        return self.singular_values_**2
+
+    @property
+    def explained_inertia_ratio_(self) -> Array:
+        return self.eigenvalues_ / (self.total_inertia_ or 1.0)
+
+    @property
+    def n_components_(self) -> int:
+        return self.singular_values_.shape[0]
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def _check_parameters(self) -> None:
+        for name in ("n_components", "max_iter"):
+            value = getattr(self, name)
+            require(
+                value is None or (is_number(value, Integral) and value >= 1),
+                name,
+                value,
+                "a positive integer or None",
+            )
+        require(self.solver in SOLVERS, "solver", self.solver, f"one of {SOLVERS}")
+        require(is_number(self.tol) and 0 < self.tol < 1, "tol", self.tol, "between 0 and 1")
+        require(
+            self.coordinates in ("principal", "standard"),
+            "coordinates",
+            self.coordinates,
+            "'principal' or 'standard'",
+        )
+        require(
+            self.n_jobs is None or (is_number(self.n_jobs, Integral) and self.n_jobs != 0),
+            "n_jobs",
+            self.n_jobs,
+            "a non-zero integer or None",
+        )
+
+    def _decompose(
+        self, operator: ResidualOperator, most_axes: int, guess: Array | None = None
+    ) -> Decomposition:
+        return truncated_svd(
+            operator,
+            min(self.n_components or most_axes, most_axes),
+            solver=self.solver,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            random_state=self.random_state,
+            progress=self.progress,
+            guess=guess,
+        )
+
+    def _keep(self, rows: Points, columns: Points, svd: Decomposition, device: str) -> None:
+        """Set the fitted attributes. Call it last, so that a failed fit changes nothing."""
+        self.rows_, self.columns_ = rows, columns
+        self.singular_values_ = columns.singular_values
+        self.total_inertia_ = float(to_host(columns.inertias).sum())
+        self.solver_residuals_ = like(svd.residuals, columns.singular_values)
+        self.n_iter_, self.solver_, self.device_ = svd.n_passes, svd.solver, device
+
+    def axes_frame(self) -> "pd.DataFrame":
+        """Return a row for each axis: its inertia, and how many points stand behind it."""
+        import pandas as pd
+
+        check_is_fitted(self)
+        ratios = to_host(self.explained_inertia_ratio_)
+        return pd.DataFrame(
+            {
+                "axis": np.arange(1, self.n_components_ + 1),
+                "singular_value": to_host(self.singular_values_),
+                "eigenvalue": to_host(self.eigenvalues_),
+                "explained_inertia_ratio": ratios,
+                "cumulative_inertia_ratio": np.cumsum(ratios),
+                "effective_rows": effective_counts(self.rows_),
+                "effective_columns": effective_counts(self.columns_),
+                "solver_residual": to_host(self.solver_residuals_),
+            }
+        )
+
+    def summary(self, n_axes: int = 5, n_points: int = 5) -> Summary:
+        """Describe every axis, with `n_points` contributors at each pole of the first `n_axes`."""
+        check_is_fitted(self)
+        tables, notes = {}, list(self.notes_)
+        if self.n_components_:
+            sides = dict(
+                zip(self._side_names, (self.rows_.to_host(), self.columns_.to_host()), strict=True)
+            )
+            tables["Axes"] = self._axes_table()
+            tables["Poles"] = poles_table(sides, min(n_axes, self.n_components_), n_points)
+        else:
+            notes.append("There are no axes: all rows have the same profile.")
+        return Summary(self._title, self._facts(), tables, notes)
+
+    def _axes_table(self) -> "pd.DataFrame":
+        formats = {
+            "axis": ("axis", "{}"),
+            "singular_value": ("singular value", "{:#.6g}"),
+            "eigenvalue": ("eigenvalue", "{:#.6g}"),
+            "explained_inertia_ratio": ("inertia", "{:.2%}"),
+            "cumulative_inertia_ratio": ("cumulative", "{:.2%}"),
+            "effective_rows": (f"effective {self._side_names[0]}", "{:,.1f}"),
+            "effective_columns": (f"effective {self._side_names[1]}", "{:,.1f}"),
+        }
+        axes = self.axes_frame()
+        return type(axes)(
+            {title: axes[name].map(form.format) for name, (title, form) in formats.items()}
+        )
+
+    def _facts(self) -> list[str]:
+        """Return the lines under the summary's title. Subclasses add their settings."""
+        sides = zip((self.rows_, self.columns_), self._side_names, strict=True)
+        sizes = " × ".join(f"{len(points):,} {name}" for points, name in sides)
+        residual = float(np.max(to_host(self.solver_residuals_), initial=0))
+        state = (
+            "approximate" if self.solver_ == "randomized" and residual > self.tol else "converged"
+        )
+        return [
+            f"{sizes}, total inertia {self.total_inertia_:.6g}",
+            f"Solver: {self.solver_} on {self.device_}, {state} after "
+            f"{counted(self.n_iter_, 'pass', 'passes')} (residual {residual:.0e})",
+        ]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file that `fastca.load` reads. Nothing is pickled."""
+        from fastca.storage import save_model
+
+        check_is_fitted(self)
+        save_model(self, path)
+
+
+def is_number(value: Any, kind: type = Real) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def require(condition: bool, name: str, value: Any, expected: str) -> None:
+    if not condition:
+        raise ValueError(f"{name} must be {expected}, got {value!r}")

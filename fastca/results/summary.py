@@ -1,0 +1,117 @@
+"""A summary that prints well in a terminal and in a notebook."""
+
+import html
+import textwrap
+import unicodedata
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastca.results.points import Points
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LINE_WIDTH = 100
+_LONGEST_LABEL = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary:
+    """A title, a few lines of facts, tables of ready-formatted text by heading, and notes."""
+
+    title: str
+    facts: list[str]
+    tables: "dict[str, pd.DataFrame]"
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        parts = ["\n".join([self.title, *map(_wrapped, self.facts)])]
+        parts += [f"{heading}\n{text_table(table)}" for heading, table in self.tables.items()]
+        parts += [_wrapped(f"Note: {note}") for note in self.notes]
+        return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        parts = [f"<h4>{html.escape(self.title)}</h4>"]
+        parts += [f"<p>{'<br>'.join(map(html.escape, self.facts))}</p>"]
+        for heading, table in self.tables.items():
+            parts += [f"<h5>{html.escape(heading)}</h5>", table.to_html(index=False, border=0)]
+        parts += [f"<p><b>Note:</b> {html.escape(note)}</p>" for note in self.notes]
+        # These classes keep a notebook from reading "$5-$10" as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def axis_contributions(points: Points, axis: int) -> np.ndarray:
+    """Return host points' contributions to one axis, counted from 0."""
+    return points.weights * (points.principal[:, axis] / points.singular_values[axis]) ** 2
+
+
+def poles(points: Points, axis: int, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions of the `n` largest contributors at the negative and the positive pole.
+
+    `axis` counts from 0. Points that contribute nothing are left out.
+    """
+    points = points.to_host()
+    signed = np.copysign(axis_contributions(points, axis), points.principal[:, axis])
+
+    def top(shares: np.ndarray) -> np.ndarray:
+        candidates = np.flatnonzero(shares > 1e-20)
+        if len(candidates) > n:
+            candidates = np.sort(candidates[np.argpartition(-shares[candidates], n)[:n]])
+        return candidates[np.argsort(-shares[candidates], kind="stable")]
+
+    return top(-signed), top(signed)
+
+
+def effective_counts(points: Points) -> np.ndarray:
+    """Return 1 / Σ contribution² for each axis: how many equal points would build it."""
+    points = points.to_host()
+    shares = (axis_contributions(points, axis) for axis in range(len(points.singular_values)))
+    return np.array([1 / (share @ share) for share in shares])
+
+
+def poles_table(sides: dict[str, Points], n_axes: int, n: int) -> "pd.DataFrame":
+    """Return the top contributors, with their shares, at both poles of the first axes."""
+    import pandas as pd
+
+    lines = []
+    for axis in range(n_axes):
+        for name, points in sides.items():
+            shares = axis_contributions(points, axis)
+            for sign, positions in zip("+-", poles(points, axis, n)[::-1], strict=True):
+                named = (f"{short_label(points.labels[at])} ({shares[at]:.1%})" for at in positions)
+                lines.append((str(axis + 1), name, sign, ", ".join(named)))
+    return pd.DataFrame(lines, columns=["axis", "side", "pole", "largest contributions"])
+
+
+def short_label(label: Any) -> str:
+    text = " ".join(str(label).split())
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+
+
+def text_table(table: "pd.DataFrame") -> str:
+    """Lay out a table for a terminal: numbers to the right, words to the left."""
+    columns = []
+    for name in table:
+        cells = [_printable(str(cell)) for cell in (name, *table[name])]
+        width = max(map(_display_width, cells))
+        numeric = all(not cell.strip("0123456789.,%e+-<… ") for cell in cells[1:])
+        gaps = [" " * (width - _display_width(cell)) for cell in cells]
+        columns.append(
+            [gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
+        )
+    return "\n".join(("  " + "  ".join(line)).rstrip() for line in zip(*columns, strict=True))
+
+
+def _display_width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def _printable(text: str) -> str:
+    """Keep control characters in a label from reaching the terminal."""
+    return "".join("�" if unicodedata.category(char) == "Cc" else char for char in text)
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(_printable(text), _LINE_WIDTH, subsequent_indent="  ")

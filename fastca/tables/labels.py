@@ -1,0 +1,122 @@
+"""Labels: storing them, finding them, and lining up two tables by them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from fastca.base.errors import counted, listed, warn
+from fastca.tables.table import Table
+
+
+def as_labels(labels: Any, length: int, name: str) -> np.ndarray:
+    """Return a one-dimensional copy of `labels`, with each label keeping its type."""
+    if isinstance(labels, str | set | frozenset) or not hasattr(labels, "__iter__"):
+        raise ValueError(f"{name} must be a sequence of labels, got {labels!r}")
+    array = _label_array(labels)
+    if len(array) != length:
+        raise ValueError(f"{name} has length {len(array):,}, but the table needs {length:,} labels")
+    return array
+
+
+def _label_array(labels: Any) -> np.ndarray:
+    if hasattr(labels, "to_numpy") or isinstance(labels, np.ndarray):
+        array = np.asarray(labels)
+        if array.ndim == 1 and array.dtype.kind in "iufbOU":
+            return array.astype(object if array.dtype.kind == "U" else array.dtype)
+    array = np.fromiter(labels, dtype=object)
+    if all(
+        isinstance(label, int | np.integer) and not isinstance(label, bool) and abs(label) < 2**63
+        for label in array
+    ):
+        return array.astype(np.int64)
+    return array
+
+
+def labels_or_positions(labels: np.ndarray | None, length: int) -> np.ndarray:
+    return np.arange(length) if labels is None else labels
+
+
+def _index(labels: np.ndarray) -> Any:
+    import pandas as pd
+
+    return pd.Index(labels, dtype=labels.dtype, tupleize_cols=False)
+
+
+def positions_of(chosen: Any, labels: np.ndarray, name: str) -> np.ndarray:
+    """Return the positions that a label, a list of labels or a boolean mask picks, in its order.
+
+    A label that occurs several times picks all its points.
+    """
+    single = isinstance(chosen, str) or not hasattr(chosen, "__iter__")
+    wanted = _label_array([chosen] if single else chosen)
+    if len(wanted) and (
+        wanted.dtype == bool or all(isinstance(x, bool | np.bool_) for x in wanted)
+    ):
+        if len(wanted) != len(labels):
+            raise ValueError(
+                f"{name} is a mask of length {len(wanted):,}, but there are {len(labels):,} points"
+            )
+        return np.flatnonzero(wanted)
+    index = _index(labels)
+    positions = index.get_indexer_for(_index(wanted))
+    if np.any(positions < 0):
+        unknown = wanted[~_index(wanted).isin(index)]
+        raise ValueError(
+            f"{name} names {listed(unknown)}, not among the labels ({listed(labels, 3)}). "
+            "Give labels or a boolean mask, not positions."
+        )
+    return positions
+
+
+def are_comparable(labels: np.ndarray | None, fitted: np.ndarray) -> bool:
+    """Return False where one side has names and the other only default positions, or nothing."""
+    if labels is None:
+        return False
+    return not any(
+        np.array_equal(one, np.arange(len(one))) and other.dtype.kind not in "iu"
+        for one, other in ((labels, fitted), (fitted, labels))
+        if one.dtype.kind in "iu"
+    )
+
+
+def are_equal(labels: np.ndarray, fitted: np.ndarray) -> bool:
+    return _index(labels).equals(_index(fitted))
+
+
+def align_columns(table: Table, fitted: np.ndarray, noun: str) -> Table:
+    """Return the table with the fitted columns in their order. `noun` is what users call them."""
+    labels = table.column_labels
+    if labels is None or not are_comparable(labels, fitted):
+        if table.shape[1] != len(fitted):
+            raise ValueError(
+                f"The new table has {counted(table.shape[1], noun)} and the fitted one "
+                f"{len(fitted):,}. Give the same {noun}s, or label both tables."
+            )
+        return table
+    if are_equal(labels, fitted):
+        return table
+    for index in (_index(fitted), _index(labels)):
+        if index.has_duplicates:
+            repeated = index[index.duplicated()].unique()
+            raise ValueError(
+                f"The {noun}s cannot be matched by label: {listed(repeated)} occur more than once"
+            )
+    targets = _index(fitted).get_indexer(_index(labels))
+    known = np.flatnonzero(targets >= 0)
+    if not len(known):
+        raise ValueError(
+            f"None of the new table's {noun} labels ({listed(labels, 3)}) "
+            f"is among the fitted ones ({listed(fitted, 3)})"
+        )
+    moves = np.ones(len(known)), (known, targets[known])
+    counts = table.counts @ sp.csr_array(moves, shape=(len(labels), len(fitted)))
+    if len(known) < len(labels):
+        total = float(table.counts.data.sum(dtype=np.float64))
+        share = 1 - float(counts.data.sum()) / total if total else 0.0
+        warn(
+            f"Left out {len(labels) - len(known):,} of {counted(len(labels), noun)}, unknown to the model, "
+            f"with {share:.1%} of the counts: {listed(labels[targets < 0])}"
+        )
+    return replace(table, counts=counts, column_labels=fitted)
