@@ -6,6 +6,7 @@ require("matplotlib", "plot", "Plotting")
 
 from fastca.plot.charts import contributions, scree  # noqa: E402
 from fastca.plot.maps import draw_map, factor_map  # noqa: E402
+from fastca.plot.shares import profiles  # noqa: E402
 from fastca.results.layers import Layer  # noqa: E402
 
-__all__ = ["Layer", "contributions", "draw_map", "factor_map", "scree"]
+__all__ = ["Layer", "contributions", "draw_map", "factor_map", "profiles", "scree"]

@@ -20,6 +20,7 @@ from fastca.plot.style import (
     styled_axes,
 )
 from fastca.results.layers import Layer, Supplementary, axis_titles, supplementary_layers
+from fastca.results.outliers import outlier_reach, reach
 from fastca.results.scalings import PRINCIPAL, SCALINGS, Side, axis_positions, check_side, scale_of
 from fastca.stats.ellipses import Ellipses
 
@@ -101,14 +102,14 @@ def draw_map(
     ellipses = [ellipses] if isinstance(ellipses, Ellipses) else list(ellipses)
     outlines = [_outlines(family, positions, scaling) for family in ellipses]
     clouds = clouds_of(layers, positions, scaling)
-    limit = view.outlier_reach([cloud.xy for cloud in clouds]) if zoom else np.inf
+    limit = outlier_reach([cloud.xy for cloud in clouds]) if zoom else np.inf
     for cloud in clouds:
-        cloud.outlying = view.reach(cloud.xy) > limit
+        cloud.outlying = reach(cloud.xy) > limit
         if fade:
             cloud.fade()
     chosen = choose_labels(clouds, labels, label_by)
     in_view = [cloud.xy[~cloud.outlying] for cloud in clouds]
-    corners = view.bounds(in_view + [xy[view.reach(xy) <= limit] for xy in outlines])
+    corners = view.bounds(in_view + [xy[reach(xy) <= limit] for xy in outlines])
 
     is_plane = len(positions) == 2
     ax = _plane(ax, corners, clouds) if is_plane else _line(ax, corners, clouds, chosen)

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fastca.results.scalings import Side
+from fastca.base.arrays import divide
+from fastca.results.scalings import Side, axis_positions, check_side
+from fastca.tables.adapters import as_table
+from fastca.tables.labels import align_columns, labels_or_positions, positions_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,3 +76,63 @@ def radius_for(level: float) -> float:
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
     return float(np.sqrt(-2 * np.log1p(-level)))
+
+
+def confidence_ellipses(
+    model: Any,
+    table: Any,
+    *,
+    side: Side = "rows",
+    axes: tuple[int, int] = (1, 2),
+    level: float = 0.95,
+    labels: Any = None,
+) -> Ellipses:
+    """Return where each row's (or column's) true position lies, with this confidence.
+
+    A row's n counts are taken as n independent draws from its profile a, and the axes as fixed.
+    Its position F is then a mean of the columns' standard coordinates γ, with covariance
+    (Σⱼ aⱼ γⱼ γⱼᵀ − F Fᵀ) / n.
+
+    Parameters
+    ----------
+    table : the fitted table, or supplementary rows (columns). Empty ones get no ellipse
+    axes : two axes, numbered from 1
+    labels : the points that get an ellipse; by default all
+    """
+    check_side(side)
+    if getattr(model, "power", 1) != 1:
+        raise ValueError(
+            f"With power={model.power:g} the cells are not counts, so their multinomial covariance "
+            "does not apply. Fit with power=1."
+        )
+    own, onto = (model.rows_, model.columns_)[:: 1 if side == "rows" else -1]
+    onto = onto.to_host()
+    positions = axis_positions(axes, onto.principal.shape[1])
+    if len(positions) != 2:
+        raise ValueError(f"Ellipses need two axes, but axes={axes!r}.")
+    table = as_table(table if side == "rows" else as_table(table).T)
+    table = align_columns(table, onto.labels, "column" if side == "rows" else "row")
+    counts, names = table.counts, labels_or_positions(table.row_labels, table.shape[0])
+    if table.row_labels is None and len(own) == len(names):
+        names = own.labels
+    if labels is not None:
+        chosen = positions_of(labels, names, "labels")
+        counts, names = counts[chosen], names[chosen]
+
+    # The factor is 1 in textbook CA, below 1 under regularization, and 0 outside a subset.
+    factors = divide(onto.weights, onto.masses)[:, None] / onto.singular_values[positions]
+    vertices = onto.principal[:, positions] * factors
+    products = (vertices[:, :, None] * vertices[:, None, :]).reshape(-1, 4)
+    sums = counts @ np.column_stack([~onto.empty, vertices, products])
+    filled = sums[:, 0] > 0
+    totals, moments = sums[filled, :1], sums[filled, 1:] / sums[filled, :1]
+    means = moments[:, :2]
+    covariances = moments[:, 2:].reshape(-1, 2, 2) - means[:, :, None] * means[:, None, :]
+    return Ellipses.from_covariances(
+        names[filled],
+        means - onto.masses @ vertices,
+        covariances / totals[:, :, None],
+        radius_for(level),
+        axes=axes,
+        side=side,
+    )
