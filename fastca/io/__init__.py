@@ -1,7 +1,8 @@
 """Readers: from a user's file to a labelled table."""
 
+from fastca.io.batches import Records
 from fastca.io.documents import read_documents
-from fastca.io.records import Records, open_records
+from fastca.io.records import open_records
 from fastca.io.tables import read_table
 
 __all__ = ["Records", "open_records", "read_documents", "read_table"]

@@ -8,9 +8,11 @@ from scipy import sparse
 
 from fastca.base.errors import counted, listed
 from fastca.base.progress import progress_bar
+from fastca.io.batches import Coded, CodedBatch, Records
+from fastca.io.header import as_label
 from fastca.io.layout import Layout
 from fastca.io.numbers import BadCell, CountParser
-from fastca.io.records import Coded, CodedBatch, Records
+from fastca.io.totals import is_named_total
 from fastca.tables.table import Table
 
 
@@ -43,16 +45,14 @@ def _batches(records: Records, groups: list[list[int]], progress: bool) -> Itera
             bar.update(len(batch[0]))
 
 
-def _stripped(cells: Coded) -> np.ndarray:
-    return np.array([text.strip() for text in cells.texts], object)
-
-
-def _is_blank(cells: Coded) -> np.ndarray:
-    return (cells.texts == "")[cells.codes]
+def _labels(cells: Coded) -> Coded:
+    return Coded(cells.codes, np.fromiter(map(as_label, cells.texts), object, len(cells.texts)))
 
 
 def _footnotes(texts: list[str]) -> tuple[str, ...]:
-    return (f"Skipped {counted(len(texts), 'row')} of notes: {listed(texts, 2)}.",) if texts else ()
+    if not texts:
+        return ()
+    return (f"Skipped {counted(len(texts), 'row')} outside the table: {listed(texts, 2)}.",)
 
 
 def read_wide(records: Records, layout: Layout, decimal: str | None, progress: bool) -> Table:
@@ -62,9 +62,9 @@ def read_wide(records: Records, layout: Layout, decimal: str | None, progress: b
     blocks, labels, row_numbers, blanks = [], [], [], []
     for numbers, (cells, *named) in _batches(records, groups, progress):
         blocks.append(sparse.csr_array(counts.parse(numbers, cells, named[0] if named else None)))
-        labels += [_stripped(names)[names.codes] for names in named]
+        labels += [_labels(names).texts[names.codes] for names in named]
         row_numbers.append(numbers)
-        blanks.append(_is_blank(cells).reshape(len(numbers), -1).all(axis=1))
+        blanks.append(cells.is_blank().reshape(len(numbers), -1).all(axis=1))
     matrix = sparse.vstack(blocks, format="csr")
     names = np.array([records.header[at] for at in layout.counts], object)
     column_labels = names if any(names) else None
@@ -91,10 +91,10 @@ class _Labels:
         self._positions: dict[str, int] = {}
         self.lines = array("i")
 
-    def add(self, texts: np.ndarray, codes: np.ndarray) -> None:
+    def add(self, cells: Coded) -> None:
         known = self._positions
-        positions = [known.setdefault(text, len(known)) for text in texts.tolist()]
-        self.lines.frombytes(np.array(positions, np.intc)[codes].tobytes())
+        positions = [known.setdefault(text, len(known)) for text in cells.texts.tolist()]
+        self.lines.frombytes(np.array(positions, np.intc)[cells.codes].tobytes())
 
     def labels(self) -> np.ndarray:
         return np.array(list(self._positions), object)
@@ -106,20 +106,21 @@ def read_long(records: Records, layout: Layout, decimal: str | None, progress: b
     rows, columns, values, footnotes = _Labels(), _Labels(), array("d"), []
     groups = [[at] for at in (*layout.labels, *layout.counts)]
     for numbers, (row, column, *count) in _batches(records, groups, progress):
-        row, column = (Coded(side.codes, _stripped(side)) for side in (row, column))
+        row, column = _labels(row), _labels(column)
         found = counts.parse(numbers, count[0], row).ravel() if count else np.ones(len(numbers))
-        unlabelled = _is_blank(row) | _is_blank(column)
+        unlabelled = row.is_blank() | column.is_blank()
         if unlabelled.any():
-            for number in numbers[unlabelled & (found != 0)][:1]:
-                raise ValueError(
-                    f"{records.path}, row {number:,}: a count needs both a row label and a "
-                    "column label. Fill in the blank one."
-                )
-            footnotes += list(row.texts[row.codes[unlabelled]])
-            found = found[~unlabelled]
-            row, column = (Coded.of(side.texts[side.codes[~unlabelled]]) for side in (row, column))
-        rows.add(row.texts, row.codes)
-        columns.add(column.texts, column.codes)
+            for at in np.flatnonzero(unlabelled):
+                label = row.texts[row.codes[at]] or column.texts[column.codes[at]]
+                if found[at] and not is_named_total(label):
+                    raise ValueError(
+                        f"{records.path}, row {numbers[at]:,}: a count needs both a row label and "
+                        "a column label. Fill in the blank one."
+                    )
+                footnotes += [label] if label else []
+            row, column, found = row.take(~unlabelled), column.take(~unlabelled), found[~unlabelled]
+        rows.add(row)
+        columns.add(column)
         values.frombytes(found.tobytes())
     row_labels, column_labels = rows.labels(), columns.labels()
     where = np.frombuffer(rows.lines, np.intc), np.frombuffer(columns.lines, np.intc)

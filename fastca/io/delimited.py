@@ -1,6 +1,7 @@
 """Rows of a CSV or TSV file."""
 
 import csv
+import re
 from collections.abc import Generator
 from pathlib import Path
 
@@ -17,6 +18,8 @@ def find_delimiter(path: Path, encoding: str) -> str:
         sample = stream.read(_SAMPLE_CHARACTERS)
     usual = "\t" if format_suffix(path) in (".tsv", ".tab") else ","
     present = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
+    if re.match(r'"[^"\n]*" "', sample):  # as R's write.table writes by default
+        present.append(" ")
     if present in ([], [usual]):
         return usual
 

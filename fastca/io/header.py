@@ -1,10 +1,12 @@
 """Where a table starts, among the titles and empty rows that people put above it."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 Row = list[str]
 
+_MARK = re.compile("[\u0300-\u036f\u3099\u309a]")
 _NUMBER = re.compile(r"[-+]?\d[\d.,' ]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -15,6 +17,13 @@ class Header:
     row: int
     names: list[str]
     positions: list[int]
+
+
+def as_label(cell: str) -> str:
+    """Trim a cell, and join the accents that macOS stores apart from their letters."""
+    cell = cell.strip()
+    # Only where there are such marks: NFC also replaces the old forms of kanji in people's names.
+    return cell if cell.isascii() or not _MARK.search(cell) else unicodedata.normalize("NFC", cell)
 
 
 def _filled(row: Row) -> set[int]:
@@ -47,7 +56,7 @@ def find_header_row(head: list[Row]) -> int:
 def read_header(head: list[Row], row: int | None, *, ragged: bool) -> Header:
     """Return the header. `ragged` says that rows end at their last value, as a sheet's do."""
     row = find_header_row(head) if row is None else row
-    names = [cell.strip() for cell in head[row - 1]] if row else []
+    names = [as_label(cell) for cell in head[row - 1]] if row else []
     body = [cells for cells in head[row:] if _filled(cells)]
     used = set().union(*map(_filled, body))
     # R leaves out the cell above the row names.

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastca.base.errors import counted, listed
+from fastca.io.batches import Records
 from fastca.io.numbers import is_number
-from fastca.io.records import Records
 
 LAYOUTS = ("auto", "wide", "long", "bare")
 

@@ -5,10 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow
+from pyarrow import parquet
 
-from fastca.base.extras import require
-from fastca.io.records import BATCH_CELLS, Records
+from fastca.io.arrow import coded, texts_of
+from fastca.io.batches import BATCH_CELLS, CodedBatch, Records
 
 
 class ParquetRecords(Records):
@@ -25,23 +28,37 @@ class ParquetRecords(Records):
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
-        pyarrow = require("pyarrow", "parquet", "Reading a Parquet file")
-        parquet = require("pyarrow.parquet", "parquet", "Reading a Parquet file")
         try:
             with self.path.open("rb") as stream, parquet.ParquetFile(stream) as file:
                 yield file
         except pyarrow.ArrowException as error:
             raise ValueError(f"{self.path} cannot be read as a Parquet table: {error}") from error
 
+    def _blocks(self, columns: list[int], size: int) -> Iterator[tuple[np.ndarray, dict[int, Any]]]:
+        fields, first = [self._fields[column] for column in columns], 1
+        with self._open() as file:
+            # Each batch has a cost for every column, so a wide file needs a fair number of rows.
+            for batch in file.iter_batches(max(size // len(fields), 512), columns=fields):
+                arrays = {at: batch[field] for at, field in zip(columns, fields, strict=True)}
+                yield np.arange(first, first := first + len(batch)), arrays
+
     def batches(self, columns: Sequence[int] | None = None) -> Generator[pd.DataFrame]:
         columns = list(range(len(self.header)) if columns is None else columns)
-        fields = [self._fields[column] for column in columns]
-        size, first = max(BATCH_CELLS // len(fields), 1024), 1
-        with self._open() as file:
-            for batch in file.iter_batches(size, columns=fields):
-                cells = {
-                    column: batch[field].cast("string").fill_null("").to_numpy(zero_copy_only=False)
-                    for column, field in zip(columns, fields, strict=True)
-                }
-                yield pd.DataFrame(cells, range(first, first + len(batch)), dtype=object)
-                first += len(batch)
+        for numbers, arrays in self._blocks(columns, BATCH_CELLS):
+            cells = np.stack([self._texts(at, arrays[at]) for at in columns], axis=1)
+            yield pd.DataFrame(cells, numbers, columns, dtype=object, copy=False)
+
+    def coded_batches(self, groups: Sequence[Sequence[int]]) -> Iterator[CodedBatch]:
+        for numbers, arrays in self._blocks(
+            [at for group in groups for at in group], 16 * BATCH_CELLS
+        ):
+            yield numbers, [coded([arrays[at] for at in group]) for group in groups]
+
+    def _texts(self, column: int, array: Any) -> np.ndarray:
+        try:
+            return texts_of(array)
+        except pyarrow.ArrowException:
+            raise ValueError(
+                f"{self.path}: column {self.header[column]!r} holds {array.type}, "
+                "which is neither text nor numbers."
+            ) from None

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from fastca.base.errors import listed
+from fastca.io.batches import Records
 from fastca.io.cells import read_long, read_wide
 from fastca.io.layout import Layout, find_layout
 from fastca.io.matrices import labels_beside, read_labels, read_mtx, read_npz
 from fastca.io.numbers import is_number
-from fastca.io.records import Records, open_records
+from fastca.io.records import open_records
 from fastca.io.selection import has_label, rows_named, select
 from fastca.io.text_files import format_suffix
 from fastca.io.totals import set_totals_aside, warn_of_doubtful_totals

@@ -18,6 +18,11 @@ from fastca.base.errors import listed
 # Told to consider every code page, the detector takes small Japanese tables for EBCDIC or Thai.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "euc-jp", "cp1252")
 _SAMPLE_BYTES = 1 << 16
+# Its wrong guesses on one or two Japanese words fall below this, and nearly all right ones above.
+_LEAST_CONFIDENCE = 0.001
+# Below this, Shift-JIS must also decode to real characters: "Köln" gives a private-use one.
+_SURE = 0.02
+_NOT_TEXT = re.compile("[\ue000-\uf8ff\ufffd]")
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -55,27 +60,55 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise ValueError(f"{path} is damaged or cut short: {error}.") from error
 
 
-def find_encoding(path: Path) -> str:
-    """Return the file's encoding, judged from the first part of it that is not plain ASCII."""
+def _telling_bytes(path: Path) -> bytes:
+    """Return the first distinct words that are not ASCII. Among digits they would be lost."""
     with open_bytes(path) as stream:
         sample = stream.read(_SAMPLE_BYTES)
-        while sample and sample.isascii() and b"\0" not in sample:
+        if b"\0" in sample:  # UTF-16, in which no single byte ends a word
+            return sample
+        while sample and sample.isascii():
             sample = stream.read(_SAMPLE_BYTES)
-        sample += stream.read(_SAMPLE_BYTES)
-    if not sample:
+        sample += stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
+    words = dict.fromkeys(re.split(rb'[\s,;"]', sample))
+    return b"".join(b"\n" + word for word in words if not word.isascii())
+
+
+def find_encoding(path: Path) -> str:
+    """Return the file's encoding, or refuse if too little of it tells."""
+    if not (sample := _telling_bytes(path)):
         return "utf-8"
 
     import chardet
 
     guess = chardet.detect(
-        sample, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
+        sample if b"\0" in sample else sample + b"\n",
+        include_encodings=_ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
     )
-    if guess["encoding"] is None:
-        raise ValueError(
-            f"{path} is not text in UTF-8, UTF-16, Shift-JIS, EUC-JP or Windows-1252. "
-            "If it is text, name its encoding with --encoding."
-        )
-    return guess["encoding"]
+    encoding, confidence = guess["encoding"], guess["confidence"]
+    if encoding and encoding.startswith("utf"):
+        return encoding
+    if b"\0" in sample:
+        raise ValueError(f"{path} is not a text file. If it is, name its encoding with --encoding.")
+    japanese, western = (sample.decode(code, "replace") for code in ("cp932", "cp1252"))
+    only_western = _NOT_TEXT.search(japanese) and not _NOT_TEXT.search(western)
+    if only_western and confidence < _SURE and encoding in ("cp932", "cp1252"):
+        return "cp1252"
+    if encoding and confidence >= _LEAST_CONFIDENCE:
+        return encoding
+    raise ValueError(
+        f"{path} is not UTF-8, and its encoding is unclear. Name it: --encoding cp932 reads "
+        f"{japanese.split()[0][:12]!r} where --encoding cp1252 reads {western.split()[0][:12]!r}."
+    )
+
+
+def encoding_notes(path: Path, encoding: str) -> tuple[str, ...]:
+    """Return a note that shows what a guessed code page made of the file's first word."""
+    if encoding.startswith("utf"):
+        return ()
+    word = _telling_bytes(path).split()[0].decode(encoding, "replace")[:12]
+    return (f"Read as {encoding}. If {word!r} looks garbled, give --encoding.",)
 
 
 @contextmanager

@@ -21,6 +21,10 @@ _TOTAL = re.compile(rf"\W*({_WORDS})\W*|", re.IGNORECASE)
 _PERHAPS_TOTAL = re.compile(rf"(?<![a-z])({_WORDS})(?![a-z])|^$", re.IGNORECASE)
 
 
+def is_named_total(label: str) -> bool:
+    return bool(label and _TOTAL.fullmatch(label))
+
+
 def set_totals_aside(table: Table) -> Table:
     """Drop the rows and columns that are named like totals and add up like them, with a note."""
     rows, columns = _find_totals(table), _find_totals(table.T)
@@ -100,7 +104,7 @@ def _doubt(table: Table, noun: str) -> str | None:
     sums = _Sums(table)
     row = int(np.argmax(sums.margins))
     label, others = labels[row], np.delete(np.arange(len(labels)), row)
-    if label and _TOTAL.fullmatch(label):
+    if is_named_total(label):
         cause = "is named like a total but is not the sum of the others"
     elif row in (0, len(others)) and len(others) > 2 and sums.is_sum(row, others):
         cause = "is the sum of the others but is not named like a total"
