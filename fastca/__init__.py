@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fastca.base.errors import ConvergenceError as ConvergenceError
     from fastca.models.ca import CA as CA
     from fastca.models.loading import load as load
+    from fastca.models.text_ca import TextCA as TextCA
     from fastca.results.points import Points as Points
     from fastca.tables.table import Table as Table
 
@@ -18,6 +19,7 @@ _HOMES = {
     "ConvergenceError": "fastca.base.errors",
     "Points": "fastca.results.points",
     "Table": "fastca.tables.table",
+    "TextCA": "fastca.models.text_ca",
     "load": "fastca.models.loading",
 }
 _SUBPACKAGES = ("io", "plot", "report", "stats", "text")

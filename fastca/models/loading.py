@@ -13,6 +13,8 @@ MODEL_FILE = "model.fastca"
 _CLASSES = {
     "CA": "fastca.models.ca",
     "Points": "fastca.results.points",
+    "TextCA": "fastca.models.text_ca",
+    "TextPoints": "fastca.results.text_points",
     "Table": "fastca.tables.table",
 }
 

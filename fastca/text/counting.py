@@ -1,6 +1,6 @@
 """Tables of documents × terms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,21 +40,21 @@ def count_terms(
     """
     limits = FrequencyLimits(min_df, max_df, min_count, max_features)
     documents, vocabulary = Documents(texts), Vocabulary(Tokenizer(**tokenizer_options))
-    batches = encode(documents, vocabulary, progress, n_jobs)
-    blocks = [count_batch(tokens, vocabulary) for tokens in batches]
+    blocks = list(count_batches(encode(documents, vocabulary, progress, n_jobs), vocabulary))
     terms = choose_terms(blocks, vocabulary, limits)
     labels = None if documents.labels is None else as_objects(documents.labels)
-    return Table(stack(blocks, terms.numbers), labels, terms.labels)
+    return Table(stack(blocks, terms.numbers)[0], labels, terms.labels, documents.notes)
 
 
-def count_batch(tokens: Tokens, vocabulary: Vocabulary) -> sparse.csc_array:
-    """Return documents × the terms met so far."""
-    ones = np.ones(len(tokens.ids), np.int32)
-    shape = (len(tokens.starts) - 1, len(vocabulary.terms))
-    # Going to CSC is a counting sort, which brings repeats together sooner than sorting each row.
-    counts = sparse.csr_array((ones, tokens.ids, tokens.starts.astype(np.int32)), shape).tocsc()
-    counts.sum_duplicates()
-    return counts
+def count_batches(batches: Iterable[Tokens], vocabulary: Vocabulary) -> Iterator[sparse.csc_array]:
+    """Yield, for each batch, documents × the terms met so far."""
+    for ids, starts in batches:
+        shape = (len(starts) - 1, len(vocabulary.terms))
+        counts = sparse.csr_array((np.ones_like(ids), ids, starts.astype(np.int32)), shape)
+        # Going to CSC is a counting sort, which brings repeats together sooner than sorting rows.
+        by_term = counts.tocsc()
+        by_term.sum_duplicates()
+        yield by_term
 
 
 def choose_terms(
@@ -73,10 +73,17 @@ def choose_terms(
     return Terms(as_objects(found)[numbers], numbers, frequencies.occurrences[numbers], limits)
 
 
-def stack(blocks: list[sparse.csc_array], columns: np.ndarray) -> sparse.csr_array:
-    """Join these columns of the batches. They are replaced one by one, to spare a third copy."""
-    n_terms = blocks[-1].shape[1]
+def stack(
+    blocks: list[sparse.csc_array], columns: np.ndarray
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """Return these columns of the batches, joined, and each document's count in the others.
+
+    The batches are replaced one by one, to spare a third copy.
+    """
+    n_terms, lengths = blocks[-1].shape[1], np.concatenate([block.sum(axis=1) for block in blocks])
     for position, block in enumerate(blocks):
         block.resize(block.shape[0], n_terms)
         blocks[position] = block[:, columns].tocsr()
-    return sparse.vstack(blocks, format="csr")
+    counts = sparse.vstack(blocks, format="csr")
+    blocks.clear()
+    return counts, lengths - counts.sum(axis=1)

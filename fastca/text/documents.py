@@ -26,6 +26,7 @@ class Documents:
 
     def __init__(self, texts: Iterable[Any], snippet_length: int = 0) -> None:
         _check_is_collection(texts)
+        self.notes: tuple[str, ...] = () if hasattr(texts, "iloc") else getattr(texts, "notes", ())
         self._source = texts
         self._snippet_length = snippet_length
         self._labels: list[Any] = []

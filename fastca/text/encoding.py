@@ -38,23 +38,16 @@ class Tokens(NamedTuple):
 class Vocabulary(dict[Any, int]):
     """Maps each word to the number of its term, or to -1 if it does not count.
 
-    New terms are numbered as they come, unless the `known` terms are given.
+    New terms are numbered as they come, after any that are `known`.
     """
 
-    def __init__(self, tokenizer: Tokenizer, known: dict[str, int] | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, known: Iterable[str] = ()) -> None:
         self.tokenizer = tokenizer
-        self.terms = {} if known is None else known
-        self._is_closed = known is not None
+        self.terms = dict(zip(known, count()))
 
     def __missing__(self, word: Any) -> int:
         term = self.tokenizer.term(word)
-        if term is None:
-            number = -1
-        elif self._is_closed:
-            number = self.terms.get(term, -1)
-        else:
-            number = self.terms.setdefault(term, len(self.terms))
-        self[word] = number
+        self[word] = number = -1 if term is None else self.terms.setdefault(term, len(self.terms))
         return number
 
 

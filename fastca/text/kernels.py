@@ -6,6 +6,8 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe import numbers
 
+from fastca.backends.kernels import _kernel as compiled
+
 trailing_zeros: Any = numbers.trailing_zeros
 
 _SPACE = ord(" ")
@@ -36,7 +38,7 @@ def factorise_bytes(
     return spellings[:end].tobytes().split(), ids[: starts[-1]], starts
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _number_words(
     text: np.ndarray,
     is_space: np.ndarray,
@@ -92,7 +94,7 @@ def _number_words(
     return n_spelled
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def add_neighbours(
     padded: np.ndarray,
     occurrences: tuple[np.ndarray, np.ndarray],

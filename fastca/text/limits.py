@@ -63,6 +63,15 @@ class FrequencyLimits:
         max_df = self.max_df if is_count else round(self.max_df * n_documents, 6)
         return FrequencyLimits(int(min_df), int(max_df), int(min_count), self.max_features)
 
+    def describe(self, n_documents: int) -> str:
+        """List these resolved limits, less any that cannot have had an effect."""
+        shown = {"min_df": self.min_df, "min_count": self.min_count}
+        if self.max_df < n_documents:
+            shown["max_df"] = self.max_df
+        if self.max_features:
+            shown["max_features"] = self.max_features
+        return ", ".join(f"{name}={limit}" for name, limit in shown.items())
+
     def select(self, terms: list[str], frequencies: Frequencies) -> np.ndarray:
         """Return the positions of the terms within these resolved limits, in sorted order."""
         if not terms:

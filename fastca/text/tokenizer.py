@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
+from fastca.base.errors import counted
 from fastca.text import japanese
 from fastca.text.cleaning import blank_symbols, clean, normalise
 from fastca.text.stop_words import ENGLISH_STOP_WORDS, JAPANESE_STOP_WORDS
@@ -48,12 +49,19 @@ class Tokenizer:
             raise ValueError(f"tokenizer must be a function of a text; got {tokenizer!r}.")
         self.language = language
         self.analysed: Counter[str] = Counter()  # the Japanese "texts" and "characters" so far
-        self._split = tokenizer
+        self._split, self._has_raw_text = tokenizer, False
         self._analyser = japanese.Analyser(_as_list(parts_of_speech, "parts_of_speech"))
         is_auto = isinstance(stop_words, str) and stop_words == "auto"
         self._own_stop_words = {
             *_as_list(None if is_auto else stop_words, "stop_words"),
             *_as_list(extra_stop_words, "extra_stop_words"),
+        }
+        # What a saved model needs to tokenise in the same way.
+        self.settings: dict[str, Any] = {
+            "language": language,
+            "stop_words": "auto" if is_auto else None,
+            "extra_stop_words": sorted(self._own_stop_words),
+            "parts_of_speech": list(parts_of_speech),
         }
         self._stop_words = set(ENGLISH_STOP_WORDS | JAPANESE_STOP_WORDS if is_auto else ())
         if tokenizer is None:
@@ -85,8 +93,24 @@ class Tokenizer:
         """Return the term that a word counts as, or None if it does not count."""
         if isinstance(word, str):
             return None if word in self._own_stop_words or not word.strip() else str(word)
+        self._has_raw_text = True
         term = _without_clitic(word.decode())
         return term if term not in self._stop_words and _is_word(term) else None
+
+    def describe(self, n_texts: int) -> str:
+        """Say how the texts so far were tokenised."""
+        n_japanese, n_own = self.analysed["texts"], len(self._own_stop_words)
+        lists = [f"{n_own:,} of your own"] if n_own else []
+        if self._split is not None or not self._has_raw_text:
+            language = "your own tokens"
+        else:
+            lists[:0] = ["built-in"] if self.settings["stop_words"] else []
+            language = "English"
+            if n_japanese:
+                language = f"Japanese ({', '.join(self.settings['parts_of_speech'])})"
+            if 0 < n_japanese < 0.99 * n_texts:
+                language += f" in {counted(n_japanese, 'text')}, otherwise English"
+        return f"Language: {language}; stop words: {' and '.join(lists) or 'none'}"
 
     def spelling(self, word: str) -> str:
         """Return a word as the vocabulary would spell it: "おいしかった" is "美味しい"."""

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from fastca.tables.table import Table
-from fastca.text.counting import Terms, choose_terms, count_batch
+from fastca.text.counting import Terms, choose_terms, count_batches
 from fastca.text.documents import Documents
 from fastca.text.encoding import Tokens, Vocabulary, encode, take, worker_count
 from fastca.text.limits import FrequencyLimits
@@ -57,7 +57,7 @@ def cooccurrence(
     vocabulary = Vocabulary(Tokenizer(**tokenizer_options))
     with open_spool() as spool:
         batches = spooled(encode(Documents(texts), vocabulary, progress, n_jobs), spool)
-        blocks = (count_batch(tokens, vocabulary) for tokens in batches)
+        blocks = count_batches(batches, vocabulary)
         terms = choose_terms(blocks, vocabulary, limits, for_windows=True)
         return count_windows(spool, vocabulary, terms, by_distance, n_jobs)
 

@@ -1,0 +1,58 @@
+"""The groups of documents, and the table of groups × terms."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from fastca.base.errors import listed
+from fastca.tables.table import Table
+from fastca.text.documents import as_objects
+
+
+def as_groups(groups: Any, texts: Any = None) -> pd.Categorical:
+    """Return each document's group, sorted unless it has its own order. Blanks are missing."""
+    is_column = isinstance(groups, Iterable) and len(getattr(groups, "shape", (0,))) == 1
+    if not is_column or isinstance(groups, str | dict | set):
+        raise ValueError(f"groups must list the group of each text, in order; got {groups!r:.60}.")
+    if isinstance(groups, pd.Series) and isinstance(texts, pd.Series):
+        _check_same_order(groups.index, texts.index)
+    if not isinstance(groups, pd.Series | pd.Categorical | np.ndarray):
+        groups = as_objects(list(groups))
+    try:
+        groups = pd.Categorical(groups).remove_unused_categories()
+    except TypeError as error:
+        raise ValueError(f"Each text's group must be one name or number: {error}.") from None
+    blanks = [name for name in groups.categories if isinstance(name, str) and not name.strip()]
+    groups = groups.remove_categories(blanks) if blanks else groups
+    _check_several(groups.categories, "the documents are in")
+    return groups
+
+
+def sum_by_group(counts: Table, groups: pd.Categorical) -> Table:
+    """Return groups × terms. Documents without a group are left out."""
+    grouped = np.flatnonzero(groups.codes >= 0)
+    ones = np.ones(len(grouped), np.int64)
+    shape = (len(groups.categories), len(groups))
+    sums = sparse.csr_array((ones, (groups.codes[grouped], grouped)), shape) @ counts.counts
+    _check_several(groups.categories[np.diff(sums.indptr) > 0], "words were found in")
+    return Table(sums, as_objects(groups.categories), counts.column_labels, counts.notes)
+
+
+def _check_several(names: pd.Index, where: str) -> None:
+    if len(names) < 2:
+        found = f"a single group, {listed(names)}" if len(names) else "no group"
+        raise ValueError(
+            f"Comparing groups takes at least two groups, but {where} {found}. "
+            "Leave the groups out to analyse documents × terms."
+        )
+
+
+def _check_same_order(groups: pd.Index, texts: pd.Index) -> None:
+    if len(groups) == len(texts) and not groups.equals(texts) and groups.isin(texts).all():
+        raise ValueError(
+            "groups has the index of the texts in another order, but groups go by position. "
+            "Pass groups.loc[texts.index]."
+        )
