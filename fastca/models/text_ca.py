@@ -6,22 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from fastca.base.errors import counted, listed, warn
+from fastca.base.errors import counted, listed
 from fastca.models.base import require
 from fastca.models.ca import CA
-from fastca.models.text_results import SNIPPET_LENGTH, TextResults, without_words
-from fastca.results.points import Points
-from fastca.results.text_points import TextPoints
-from fastca.tables.adapters import as_table
-from fastca.tables.labels import align_columns, as_labels
+from fastca.models.text_projection import labelled, text_points
+from fastca.models.text_results import SNIPPET_LENGTH, TextResults
 from fastca.tables.table import Table
 from fastca.text.counting import Terms, choose_terms, count_batches, stack
-from fastca.text.damping import damp, damp_new_terms
 from fastca.text.documents import Documents
 from fastca.text.encoding import Vocabulary, encode
-from fastca.text.groups import as_groups, sum_by_group
+from fastca.text.groups import as_groups, leading_groups, sum_by_group
 from fastca.text.japanese import CONTENT_WORDS
 from fastca.text.limits import FrequencyLimits
 from fastca.text.tokenizer import Tokenizer
@@ -80,8 +75,8 @@ class TextCA(TextResults):
         What `rows_` are. `columns_` are the terms, in sorted order.
     documents_ : TextPoints
         A point for every text, in order; supplementary unless they are the rows.
-    groups_ : pandas.Categorical or None
-        Each document's group.
+    groups_, word_groups_ : pandas.Categorical or None
+        Each document's group, and the group that each term is most characteristic of.
     counts_ : Table
         Documents × terms, as counted.
     table_, ca_ : Table, CA
@@ -176,7 +171,7 @@ class TextCA(TextResults):
         )
         blocks, terms, cooccurrences = self._count(documents, Vocabulary(tokenizer))
         cells, unknown_words = stack(blocks, terms.numbers)
-        counts = _labelled(cells, terms.labels, documents, labels)
+        counts = labelled(cells, terms.labels, documents, labels)
         if groups is None and documents.groups is not None:
             groups = as_groups(documents.groups)
         _check_group_count(groups, counts.shape[0])
@@ -188,7 +183,7 @@ class TextCA(TextResults):
         fitted._snippets, fitted._tokenizer_settings = documents.snippets, tokenizer.settings
         fitted._has_own_tokenizer = self.tokenizer is not None
         fitted._corpus_facts = fitted._describe_corpus(tokenizer, terms.limits)
-        vars(self).update(vars(fitted))
+        self.__dict__.update(vars(fitted))
         return self
 
     def _count(
@@ -221,15 +216,19 @@ class TextCA(TextResults):
             self.ca_.power = 1.0
         self._check_size()
         self.ca_.fit(self.table_)
-        vars(self).update({name: getattr(self.ca_, name) for name in _TAKEN_FROM_CA})
+        for name in _TAKEN_FROM_CA:
+            setattr(self, name, getattr(self.ca_, name))
         points = self.rows_ if self.unit_ == "documents" else self.ca_.project_rows(counts)
-        self.documents_ = _text_points(points, counts, unknown_words)
+        self.documents_ = text_points(points, counts, unknown_words)
         if self.unit_ == "documents":
             self.rows_ = self.documents_
+        self.word_groups_ = (
+            None if self.groups_ is None else leading_groups(counts.counts, self.groups_)
+        )
         self.notes_ = (*self.ca_.notes_, *self._document_notes())
 
     def _new_ca(self, unit: str) -> CA:
-        chosen = zip((self.power, self.regularization), _DEFAULTS[unit], strict=True)
+        chosen: Any = zip((self.power, self.regularization), _DEFAULTS[unit], strict=True)
         power, amount = (default if value == "auto" else value for value, default in chosen)
         others = {name: getattr(self, name) for name in _PASSED_TO_CA}
         return CA(power=power, regularization=amount, **others)
@@ -243,55 +242,9 @@ class TextCA(TextResults):
             sum_by_group(counts, self.groups_) if self.unit_ == "groups" else self._weighted(counts)
         )
 
-    def _weighted(self, table: Table) -> Table:
-        return (
-            replace(table, counts=damp(table.counts, self._term_counts))
-            if self._is_damped
-            else table
-        )
-
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> np.ndarray:
         """Fit, and return the documents' `coordinates`."""
         return self._scaled(self.fit(X, **fit_params).documents_)
-
-    def transform(self, X: Any) -> np.ndarray:
-        """Return the `coordinates` of new texts. Those without known words get zeros and a warning."""
-        points = self.project_rows(X)
-        if points.empty.any():
-            warn(f"{without_words(points)} Their coordinates are 0; project_rows marks them empty.")
-        return self._scaled(points)
-
-    def _scaled(self, points: Points) -> np.ndarray:
-        return points.standard if self.coordinates == "standard" else points.principal.copy()
-
-    def project_rows(self, X: Any, *, labels: Any = None) -> TextPoints:
-        """Return supplementary points for new texts, or for a table of their counts."""
-        check_is_fitted(self)
-        terms = self.columns_.labels
-        if len(getattr(X, "shape", ())) == 2:
-            given = as_table(X, labels)
-            counts = as_table(align_columns(given, terms, "term"))
-            unknown = given.counts.sum(axis=1) - counts.counts.sum(axis=1)
-        else:
-            documents, vocabulary = Documents(X), Vocabulary(self._fitted_tokenizer(), terms)
-            batches = encode(documents, vocabulary, self.progress, self.n_jobs)
-            cells, unknown = stack(list(count_batches(batches, vocabulary)), np.arange(len(terms)))
-            counts = _labelled(cells, terms, documents, labels)
-            if not counts.shape[0]:
-                raise ValueError("There are no texts. An iterator that was read before is used up.")
-        return _text_points(self.ca_.project_rows(self._weighted(counts)), counts, unknown)
-
-    def project_columns(self, X: Any) -> Points:
-        """Return supplementary columns, from a table with the rows of `rows_`."""
-        check_is_fitted(self)
-        if self._is_damped:
-            X = as_table(align_columns(as_table(X).T, self.rows_.labels, "document").T)
-            X = replace(X, counts=damp_new_terms(X.counts, self.counts_.counts))
-        return self.ca_.project_columns(X)
-
-    def _fitted_tokenizer(self) -> Tokenizer:
-        own = (self.tokenizer or _lost_tokenizer) if self._has_own_tokenizer else None
-        return Tokenizer(**self._tokenizer_settings, tokenizer=own)
 
     def _check_size(self) -> None:
         n_used, terms = np.count_nonzero(self._n_terms), self.counts_.column_labels
@@ -308,27 +261,8 @@ class TextCA(TextResults):
             raise ValueError("No document has two terms, so that no window holds a pair.")
 
 
-def _labelled(cells: Any, terms: np.ndarray, documents: Documents, labels: Any) -> Table:
-    labels, n_texts = documents.labels if labels is None else labels, cells.shape[0]
-    labels = np.arange(n_texts) if labels is None else as_labels(labels, n_texts, "labels")
-    return Table(cells, labels, terms, documents.notes)
-
-
-def _text_points(points: Points, counts: Table, unknown_words: np.ndarray) -> TextPoints:
-    return TextPoints(
-        **vars(points), known_words=counts.counts.sum(axis=1), unknown_words=unknown_words
-    )
-
-
 def _check_group_count(groups: Any, n_texts: int) -> None:
     if groups is not None and len(groups) != n_texts:
         raise ValueError(
             f"groups has length {len(groups):,}, but there are {counted(n_texts, 'text')}."
         )
-
-
-def _lost_tokenizer(text: str) -> list[str]:
-    raise ValueError(
-        "This model was fitted with your own tokenizer, and a saved model holds no code. "
-        "Give it again with model.set_params(tokenizer=...), or pass lists of tokens."
-    )

@@ -1,6 +1,5 @@
 """What a fitted `TextCA` tells: its axes in words, neighbours, and its saved files."""
 
-from abc import ABC, abstractmethod
 from copy import copy
 from numbers import Integral
 from os import PathLike
@@ -10,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from fastca.base.errors import counted, listed, quoted
+from fastca.base.errors import counted, quoted
 from fastca.models.base import Analysis, is_number, require
-from fastca.results.points import Points
+from fastca.models.text_projection import TextProjection, without_words
 from fastca.results.text_points import TextPoints
 from fastca.tables.labels import positions_of
 from fastca.tables.table import Table
@@ -24,10 +23,9 @@ from fastca.text.tokenizer import Tokenizer
 SNIPPET_LENGTH = 160
 
 
-class TextResults(Analysis, ABC):
-    """The half of `TextCA` that only reads a finished fit."""
+class TextResults(TextProjection):
+    """The part of `TextCA` that reads a finished fit."""
 
-    tokenizer: Any
     window: int | None
     window_weights: str | None
     unit_: str
@@ -35,34 +33,10 @@ class TextResults(Analysis, ABC):
     regularization_: float
     documents_: TextPoints
     groups_: pd.Categorical | None
-    _counts: Table | None
     _cooccurrences: Table | None
     _snippets: list[str] | None
     _n_terms: np.ndarray
-    _is_damped: bool
     _corpus_facts: list[str]
-
-    @abstractmethod
-    def project_rows(self, X: Any) -> Points: ...
-
-    @abstractmethod
-    def _fitted_tokenizer(self) -> Tokenizer: ...
-
-    @property
-    def has_documents(self) -> bool:
-        """False for a model that was saved without its documents' counts and snippets."""
-        check_is_fitted(self)
-        return self._counts is not None
-
-    @property
-    def counts_(self) -> Table:
-        check_is_fitted(self)
-        if self._counts is None:
-            raise AttributeError(
-                "This model was saved without its documents' counts. "
-                "Fit it again, and save it with with_documents=True."
-            )
-        return self._counts
 
     def describe_axis(
         self, axis: int, n_words: int = 10, n_documents: int = 3
@@ -89,7 +63,7 @@ class TextResults(Analysis, ABC):
         )
 
     def nearest_words(self, word: str, n: int = 10) -> pd.DataFrame:
-        """Return the `n` words whose standard coordinates have the largest cosine with this one's."""
+        """Return the `n` words nearest to this one, by the cosine of standard coordinates."""
         check_is_fitted(self)
         _check_counts(n=n)
         words = self.columns_
@@ -107,7 +81,7 @@ class TextResults(Analysis, ABC):
     def nearest_documents(
         self, label: Any = None, n: int = 10, *, text: Any = None
     ) -> pd.DataFrame:
-        """Return the `n` documents nearest, by cosine, to the one with this label or to a `text`."""
+        """Return the `n` documents nearest, by cosine, to the one with this label or to `text`."""
         check_is_fitted(self)
         _check_counts(n=n)
         if (label is None) == (text is None):
@@ -185,11 +159,6 @@ class TextResults(Analysis, ABC):
             corpus += f" in {counted(len(self.groups_.categories), 'group')}"
         corpus += f"; {known.sum():,} of {counted(known.sum() + unknown.sum(), 'word')} kept"
         return [f"{corpus} ({limits.describe(n_used)})", tokenizer.describe(n_used)]
-
-
-def without_words(points: Points) -> str:
-    labels = points.labels[points.empty]
-    return f"No known words in {counted(len(labels), 'text')} ({listed(labels, 3)})."
 
 
 def _check_counts(**counts: Any) -> None:

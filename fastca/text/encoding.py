@@ -8,8 +8,9 @@ from itertools import chain, count
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed
 
+from fastca.backends.team import thread_count
 from fastca.base.progress import progress_bar
 from fastca.text.documents import Text
 from fastca.text.tokenizer import PUNCTUATION_TO_SPACE, Tokenizer, split
@@ -73,7 +74,7 @@ def take(items: Iterator[_Sized], size: int) -> list[_Sized]:
 
 def _words(texts: Iterator[Text], tokenizer: Tokenizer, n_jobs: int | None) -> Iterator[Any]:
     """Yield each text's words. MeCab is slow and holds the GIL, so much of it needs processes."""
-    n_workers = worker_count(n_jobs)
+    n_workers = thread_count(n_jobs)
     for text in texts:
         yield tokenizer.words(text)
         if n_workers > 1 and tokenizer.analysed["characters"] > _CHARACTERS_PER_TASK:
@@ -92,10 +93,6 @@ def _words_apart(tokenizer: Tokenizer, texts: list[Text]) -> tuple[list[Any], Co
     tokenizer = copy(tokenizer)
     tokenizer.analysed = Counter()
     return list(map(tokenizer.words, texts)), tokenizer.analysed
-
-
-def worker_count(n_jobs: int | None) -> int:
-    return effective_n_jobs(-1 if n_jobs is None else n_jobs)
 
 
 def _batches(documents: Iterable[bytes | Sequence[str]]) -> Iterator[tuple[list[Any], bool]]:

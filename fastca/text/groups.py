@@ -33,12 +33,27 @@ def as_groups(groups: Any, texts: Any = None) -> pd.Categorical:
 
 def sum_by_group(counts: Table, groups: pd.Categorical) -> Table:
     """Return groups × terms. Documents without a group are left out."""
+    sums = _summed(counts.counts, groups)
+    _check_several(groups.categories[np.diff(sums.indptr) > 0], "words were found in")
+    return Table(sums, as_objects(groups.categories), counts.column_labels, counts.notes)
+
+
+def leading_groups(counts: sparse.csr_array, groups: pd.Categorical) -> pd.Categorical:
+    """Return, for each term, the group in which its count has the largest standardised residual."""
+    sums = _summed(counts, groups).tocoo()
+    expected = sums.sum(axis=1)[sums.row] * (sums.sum(axis=0) / max(sums.sum(), 1))[sums.col]
+    ascending = np.argsort((sums.data - expected) / np.sqrt(expected))
+    best = np.full(counts.shape[1], -1)
+    np.maximum.at(best, sums.col[ascending], np.arange(sums.nnz))
+    # A term that only ungrouped documents use keeps -1, which picks the appended "no group".
+    return pd.Categorical.from_codes(np.append(sums.row[ascending], -1)[best], dtype=groups.dtype)
+
+
+def _summed(counts: sparse.csr_array, groups: pd.Categorical) -> sparse.csr_array:
     grouped = np.flatnonzero(groups.codes >= 0)
     ones = np.ones(len(grouped), np.int64)
     shape = (len(groups.categories), len(groups))
-    sums = sparse.csr_array((ones, (groups.codes[grouped], grouped)), shape) @ counts.counts
-    _check_several(groups.categories[np.diff(sums.indptr) > 0], "words were found in")
-    return Table(sums, as_objects(groups.categories), counts.column_labels, counts.notes)
+    return sparse.csr_array((ones, (groups.codes[grouped], grouped)), shape) @ counts
 
 
 def _check_several(names: pd.Index, where: str) -> None:

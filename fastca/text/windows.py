@@ -11,10 +11,11 @@ from typing import IO, Any
 import numpy as np
 from scipy import sparse
 
+from fastca.backends.team import thread_count
 from fastca.tables.table import Table
 from fastca.text.counting import Terms, choose_terms, count_batches
 from fastca.text.documents import Documents
-from fastca.text.encoding import Tokens, Vocabulary, encode, take, worker_count
+from fastca.text.encoding import Tokens, Vocabulary, encode, take
 from fastca.text.limits import FrequencyLimits
 from fastca.text.tokenizer import Tokenizer
 
@@ -105,7 +106,7 @@ def count_windows(
     edges = np.unique([0, *np.searchsorted(work, work[-1] * np.arange(_BANDS) / _BANDS), n_terms])
     bands = [sparse.csr_array((b - a, n_terms), dtype=weights.dtype) for a, b in pairwise(edges)]
     pieces = (_padded(t.renumbered(numbers), len(weights), n_terms) for t in _read(spool))
-    with ThreadPoolExecutor(worker_count(n_jobs)) as pool:
+    with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
         while waiting := take(pieces, max(_FEWEST_TOKENS_PER_ROUND, sum(b.nnz for b in bands))):
             padded = np.concatenate(waiting)
             waiting.clear()

@@ -1,0 +1,20 @@
+"""What the map of a `TextCA` shows, in a plot or in the report."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fastca.results.layers import GROUP_COLOURS, Layer
+
+
+def text_layers(model: Any, documents: bool = True) -> list[Layer]:
+    """Return the groups if they are the rows, the words, and the documents behind them."""
+    layers = [Layer(model.columns_, "columns", "Words", model.word_groups_)]
+    if model.unit_ == "groups":
+        role: Any = "centres" if len(model.rows_) <= len(GROUP_COLOURS) else "points"
+        names = pd.Categorical.from_codes(np.arange(len(model.rows_)), dtype=model.groups_.dtype)
+        layers.insert(0, Layer(model.rows_, "rows", "Groups", names, role))
+    if documents and model.unit_ != "words":
+        layers.append(Layer(model.documents_, "rows", "Documents", model.groups_, "background"))
+    return layers
