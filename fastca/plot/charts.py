@@ -5,14 +5,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.text import Annotation
+from matplotlib.ticker import MaxNLocator
 
 from fastca.base.arrays import to_host
 from fastca.plot.style import (
+    INK,
     MUTED,
     add_caption,
     add_legend,
     bar_axes,
+    percent_tick,
+    plain_text,
     set_axis_titles,
     styled_axes,
 )
@@ -20,7 +24,8 @@ from fastca.results.layers import SIDE_COLOURS, inertia_shares, largest, percent
 from fastca.results.scalings import Side, axis_positions, check_side
 
 _FIRST, _SECOND = SIDE_COLOURS.values()
-_MOST_FIGURES = 12
+_MOST_FIGURES = 10
+_OWN_SCALE_ABOVE = 3
 
 
 def scree(model: Any, *, ax: Axes | None = None) -> Axes:
@@ -38,21 +43,41 @@ def scree(model: Any, *, ax: Axes | None = None) -> Axes:
     ax = styled_axes(ax, (7.0, 4.3))
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color="#eceef1")
-    bars = ax.bar(numbers, heights, width=0.7, color=_FIRST)
-    few = len(heights) <= _MOST_FIGURES
-    (curve,) = ax.plot(numbers, cumulative, color=_SECOND, marker="o" if few else "", markersize=5)
-    if few:
-        ax.bar_label(bars, [text(height) for height in heights], padding=4, size=9, color=_FIRST)
-    if len(heights) > 1:
-        above = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center", "size": 9}
-        ax.annotate(text(cumulative[-1]), (numbers[-1], cumulative[-1]), color=_SECOND, **above)
-    ax.set(xlim=(0.3, numbers[-1] + 0.7), ylim=(0, 1.09 * cumulative[-1]))
-    ax.xaxis.set_major_locator(MaxNLocator(_MOST_FIGURES + 1, integer=True, min_n_ticks=1))
-    if shares is not None:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.bar(numbers, heights, width=0.7, color="#8dbbdd")
+    ax.set(xlim=(0.3, numbers[-1] + 0.7))
+    ax.xaxis.set_major_locator(MaxNLocator(13, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     set_axis_titles(ax, "Axis", "Eigenvalue" if shares is None else "Share of total inertia")
-    add_legend(ax, [(curve, "Cumulative"), (bars[0], "Each axis")], None)
+    few = len(heights) <= _MOST_FIGURES
+    for number, height in zip(numbers, heights, strict=True) if few else ():
+        # The line starts on top of the first bar, so tall bars hold their figure inside.
+        inside = height > 0.25 * heights[0]
+        _write(ax, text(height), (number, height), -15 if inside else 4, INK)
+
+    line_ax = _second_scale(ax, heights) if cumulative[-1] > _OWN_SCALE_ABOVE * heights[0] else ax
+    line_ax.plot(numbers, cumulative, color=_SECOND, marker="o" if few else "", markersize=5)
+    line_ax.set_ylim(0, 1.1 * cumulative[-1])
+    if len(heights) > 1:
+        total = f"Cumulative {text(cumulative[-1])}"
+        _write(line_ax, total, (numbers[-1], cumulative[-1]), 7, _SECOND).set(ha="right")
+    if shares is not None:
+        ax.yaxis.set_major_formatter(percent_tick)
+        line_ax.yaxis.set_major_formatter(percent_tick)
     return ax
+
+
+def _second_scale(ax: Axes, heights: np.ndarray) -> Axes:
+    """Return axes for a cumulative line that would flatten the bars."""
+    ax.set_ylim(0, 1.35 * heights.max())
+    twin = styled_axes(ax.twinx(), (0, 0))
+    twin.spines[["top", "left", "bottom"]].set_visible(False)
+    twin.tick_params(labelcolor=_SECOND)
+    twin.set_ylabel("Cumulative", color=_SECOND)
+    return twin
+
+
+def _write(ax: Axes, text: str, xy: tuple[float, float], rise: float, colour: str) -> Annotation:
+    style = {"ha": "center", "size": 9, "color": colour, **plain_text()}
+    return ax.annotate(text, xy, xytext=(0, rise), textcoords="offset points", **style)
 
 
 def contributions(

@@ -17,7 +17,6 @@ from fastca.plot.view import RIM_INSET, pulled_to_rim
 
 _PADDING = np.array([3.0, 1.5])
 _CENTRE_PADDING = np.array([8.0, 7.0])
-_MOST_CROWD = 20_000
 
 
 class Label(NamedTuple):
@@ -37,7 +36,7 @@ class Labels(LineCollection):
     def __init__(self, ax: Axes, labels: Sequence[Label], crowd: np.ndarray) -> None:
         super().__init__([], linewidths=0.6, zorder=4, gid="leaders")
         self._labels = labels
-        self._crowd = crowd[:: len(crowd) // _MOST_CROWD + 1]
+        self._crowd = crowd
         self._texts = [_annotate(ax, label, over_points=len(crowd) > 0) for label in labels]
         self._placed_for = b""
         self.set_in_layout(False)
@@ -115,5 +114,5 @@ def _annotate(ax: Axes, label: Label, over_points: bool) -> Annotation:
         text.set_color("white")
         text.set_bbox({"boxstyle": "round,pad=0.25", "facecolor": label.colour, "linewidth": 0})
     elif over_points:
-        text.set_path_effects([withStroke(linewidth=2.5, foreground="white", alpha=0.85)])
+        text.set_path_effects([withStroke(linewidth=3, foreground="white", alpha=0.92)])
     return text

@@ -9,12 +9,14 @@ from matplotlib.axes import Axes
 from fastca.base.arrays import to_host
 from fastca.base.errors import counted
 from fastca.plot import line, marks, view
-from fastca.plot.cloud import Cloud, choose_labels, clouds_of
+from fastca.plot.choice import choose_labels
+from fastca.plot.cloud import Cloud, clouds_of
 from fastca.plot.labels import Label, Labels
 from fastca.plot.style import (
     MUTED,
     add_caption,
     add_legend,
+    display_width,
     set_axis_titles,
     shortened,
     styled_axes,
@@ -25,6 +27,7 @@ from fastca.results.scalings import PRINCIPAL, SCALINGS, Side, axis_positions, c
 from fastca.stats.ellipses import Ellipses
 
 _ORIGIN = {"color": MUTED, "linewidth": 0.7, "linestyle": (0, (4, 3)), "alpha": 0.7, "zorder": 1.2}
+_MOST_ENTRIES_INSIDE = 4
 _CORNERS = {
     "upper right": (1, 1),
     "upper left": (0, 1),
@@ -107,12 +110,14 @@ def draw_map(
         cloud.outlying = reach(cloud.xy) > limit
         if fade:
             cloud.fade()
-    chosen = choose_labels(clouds, labels, label_by)
     in_view = [cloud.xy[~cloud.outlying] for cloud in clouds]
     corners = view.bounds(in_view + [xy[reach(xy) <= limit] for xy in outlines])
+    chosen = choose_labels(clouds, labels, label_by, np.ptp(corners, axis=0).max())
+    entries = marks.legend_entries(clouds)
+    beside = len(entries) > _MOST_ENTRIES_INSIDE
 
     is_plane = len(positions) == 2
-    ax = _plane(ax, corners, clouds) if is_plane else _line(ax, corners, clouds, chosen)
+    ax = _plane(ax, corners, clouds, beside) if is_plane else _line(ax, corners, clouds, chosen)
     set_axis_titles(ax, *(titles[position] for position in positions))
     heaviest = max(cloud.points.masses.max() for cloud in clouds) if size_by_mass else None
     areas = {cloud: marks.marker_areas(cloud, heaviest) for cloud in clouds}
@@ -120,9 +125,10 @@ def draw_map(
     for family in ellipses:
         marks.draw_ellipses(ax, family, clouds)
     texts = [_label(cloud, at, areas[cloud][at], len(positions)) for cloud, at in chosen]
-    Labels(ax, texts, np.concatenate(crowd))
-    if len(entries := marks.legend_entries(clouds)) > 1:
-        add_legend(ax, entries, _free_corner(ax, clouds) if len(entries) <= 4 else None)
+    Labels(ax, texts, np.concatenate(crowd + outlines))
+    if len(entries) > 1:
+        names = [name for _, name in entries]
+        add_legend(ax, entries, None if beside else _free_corner(ax, clouds, names))
     if caption:
         own = [caption] if isinstance(caption, str) else []
         add_caption(ax, [*own, *_notes(model, clouds, positions, scaling)])
@@ -141,11 +147,14 @@ def _outlines(ellipses: Ellipses, positions: list[int], scaling: str) -> np.ndar
     return ellipses.outlines().reshape(-1, 2)
 
 
-def _plane(ax: Axes | None, corners: np.ndarray, clouds: Sequence[Cloud]) -> Axes:
+def _plane(
+    ax: Axes | None, corners: np.ndarray, clouds: Sequence[Cloud], legend_beside: bool
+) -> Axes:
     width, height = np.ptp(corners, axis=0)
-    shape = np.clip(width / height, 0.95, 1.9)
-    area = 52.0 if sum(map(len, clouds)) > 25 else 32.0
-    ax = styled_axes(ax, (np.sqrt(area * shape) + 0.4, np.sqrt(area / shape) + 0.7))
+    shape = np.clip(width / height, 1.1, 1.9)
+    area = 54.0 if sum(map(len, clouds)) > 16 else 32.0
+    size = np.sqrt(area * shape) + 0.4, np.sqrt(area / shape) + 0.7
+    ax = styled_axes(ax, size, legend_beside=legend_beside)
     view.show_to_scale(ax, corners)
     ax.axhline(0, **_ORIGIN)
     ax.axvline(0, **_ORIGIN)
@@ -168,7 +177,7 @@ def _draw_cloud(
     ax: Axes, cloud: Cloud, areas: np.ndarray, is_plane: bool, arrows: Side | None
 ) -> np.ndarray:
     """Draw a cloud, and return the places that labels had better leave uncovered."""
-    crowd = [cloud.xy[~cloud.labelled]]
+    crowd = [cloud.xy[~cloud.labelled][:: len(cloud) // marks.MOST_MARKERS + 1]]
     as_arrows = is_plane and cloud.layer.side == arrows
     if not is_plane:
         crowd.append(line.draw_stems(ax, cloud))
@@ -192,12 +201,14 @@ def _label(cloud: Cloud, position: int, area: float, n_axes: int) -> Label:
     return Label(text, xy, np.sqrt(area) / 2, colour, cloud.layer.role == "centres", is_outlier)
 
 
-def _free_corner(ax: Axes, clouds: Sequence[Cloud]) -> str | None:
+def _free_corner(ax: Axes, clouds: Sequence[Cloud], names: list[str]) -> str | None:
     """Return a corner where a legend would hide no point, if there is one."""
     xy = np.concatenate([cloud.xy for cloud in clouds])
     fractions = ax.transLimits.transform(view.pulled_to_rim(ax, xy))
-    names = [name for cloud in clouds for name in cloud.colouring.names]
-    inches = [0.55 + 0.09 * max(len(shortened(name)) for name in names), 0.3 + 0.2 * len(names)]
+    inches = [
+        0.55 + 0.075 * max(display_width(shortened(name)) for name in names),
+        0.3 + 0.2 * len(names),
+    ]
     size = np.array(inches) * ax.figure.dpi / ax.bbox.size
     for name, (x, y) in _CORNERS.items():
         near = (np.abs(fractions[:, 0] - x) < size[0]) & (np.abs(fractions[:, 1] - y) < size[1])
@@ -212,13 +223,12 @@ def _notes(
     if len({cloud.layer.side for cloud in clouds}) == 2:
         yield SCALINGS[scaling].reading
     singular_values = to_host(model.singular_values_)
-    for position in positions:
-        if abs(singular_values[position] - 1) < 1e-6:
-            yield f"Axis {position + 1} only separates disconnected blocks of the table."
+    if splitting := [str(k + 1) for k in positions if abs(singular_values[k] - 1) < 1e-6]:
+        yield f"The table's disconnected blocks alone make axis {' and axis '.join(splitting)}."
     if any(cloud.opacity.min() < 0.7 for cloud in clouds):
         yield "Faint points are poorly shown here (low cos²), not necessarily average."
     if any(len(cloud) > marks.MOST_MARKERS for cloud in clouds):
-        yield "Shading shows the density of points."
+        yield "Shading shows density."
     if outliers := sum(int(cloud.outlying.sum()) for cloud in clouds):
         yield f"Arrowheads on the frame point to {counted(outliers, 'outlier')} beyond it."
         if any(c.importance[c.outlying].sum() > c.importance.sum() / 2 for c in clouds):

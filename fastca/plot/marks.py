@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from scipy.ndimage import gaussian_filter
 
+from fastca.plot.choice import LABEL_ALL_UP_TO
 from fastca.plot.cloud import Cloud
 from fastca.results.layers import NEUTRAL, UNGROUPED
 from fastca.stats.ellipses import Ellipses
@@ -84,8 +85,8 @@ def _crowd_palette(cloud: Cloud) -> np.ndarray:
     colours = to_rgba_array(cloud.colouring.colours)[:, :3]
     if len(cloud) < 200:
         return colours
-    plain = cloud.layer.groups is None and cloud.labelled.any()
-    return colours + np.where(_is_grey(cloud) | plain, 0.45, 0.1)[:, None] * (1 - colours)
+    plain = cloud.layer.groups is None and (cloud.labelled.any() or len(cloud) <= MOST_MARKERS)
+    return colours + np.where(_is_grey(cloud) | plain, 0.4, 0.1)[:, None] * (1 - colours)
 
 
 def _is_grey(cloud: Cloud) -> np.ndarray:
@@ -117,7 +118,7 @@ def _draw_density(ax: Axes, cloud: Cloud, selection: np.ndarray) -> None:
     image /= np.maximum(counts, 1e-12)[..., None]
     # The floor keeps a lone point visible beside a peak of thousands.
     depth = np.log1p(counts) / np.log1p(max(counts.max(), 1.0))
-    image[..., 3] = np.sqrt(image[..., 3]) * (0.7 * depth + 0.3 * np.minimum(counts / 0.3, 1))
+    image[..., 3] = np.sqrt(image[..., 3]) * (0.8 * depth**1.5 + 0.2 * np.minimum(counts / 0.3, 1))
     image[..., :3] += counts[..., None] == 0
     ax.imshow(
         np.clip(image, 0, 1),
@@ -132,7 +133,9 @@ def _draw_density(ax: Axes, cloud: Cloud, selection: np.ndarray) -> None:
 
 def draw_arrows(ax: Axes, cloud: Cloud) -> np.ndarray:
     """Draw arrows from the origin to the labelled points, and return points along them."""
-    positions = np.flatnonzero(cloud.labelled) if len(cloud) > 60 else np.arange(len(cloud))
+    positions = (
+        np.flatnonzero(cloud.labelled) if len(cloud) > LABEL_ALL_UP_TO else np.arange(len(cloud))
+    )
     tips = cloud.xy[positions]
     colours = cloud.colours(positions) * [1, 1, 1, 0.8]
     style = {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "inches", "width": 0.012}

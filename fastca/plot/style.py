@@ -11,10 +11,10 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import SubplotParams
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
-from matplotlib.ticker import PercentFormatter
 
 from fastca.base.extras import require
 
@@ -24,6 +24,7 @@ RULE = "#c4c9d0"
 
 _FONT_PACKAGE = "matplotlib_fontja"
 _LONGEST_LABEL = 32
+_LEGEND_INCHES = 1.4
 _CAPTION_SIZE = 8.5
 
 
@@ -43,11 +44,16 @@ def plain_text() -> dict[str, Any]:
     return {"fontfamily": families, "parse_math": False, "usetex": False}
 
 
+def display_width(text: str) -> int:
+    """Return a text's width in narrow characters."""
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
 def shortened(label: Any) -> str:
     """Return a label on one line, without its middle if it is long: both ends tell labels apart."""
     spaced = (" " if unicodedata.category(char) == "Cc" else char for char in str(label))
     text = " ".join("".join(spaced).split())
-    width = sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+    width = display_width(text)
     if width <= _LONGEST_LABEL:
         return text
     kept = len(text) * (_LONGEST_LABEL - 2) // width
@@ -55,13 +61,18 @@ def shortened(label: Any) -> str:
     return f"{text[: kept - tail].rstrip()}…{text[-tail:].lstrip()}"
 
 
-def styled_axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
+def styled_axes(ax: Axes | None, size: tuple[float, float], *, legend_beside: bool = False) -> Axes:
     """Return `ax`, or the axes of a new figure of this size in inches, in the house style."""
     if ax is None:
         from matplotlib import pyplot
 
         layout = ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12, compress=True)
-        _, ax = pyplot.subplots(figsize=size, layout=layout)
+        width, height = size[0] + _LEGEND_INCHES * legend_beside, size[1]
+        # Close to what the layout will give, as limits and line breaks are fitted before it runs.
+        margins = SubplotParams(
+            0.85 / width, 1.0 / height, (size[0] - 0.12) / width, 1 - 0.12 / height
+        )
+        _, ax = pyplot.subplots(figsize=(width, height), layout=layout, subplotpars=margins)
     for spine in ax.spines.values():
         spine.set_color(RULE)
     ax.tick_params(color=RULE, labelcolor=MUTED, labelsize=9)
@@ -77,10 +88,15 @@ def bar_axes(ax: Axes | None, labels: Sequence[Any], inches_each: float) -> Axes
     ax = styled_axes(ax, (7.0, 1.3 + inches_each * max(len(labels), 3)))
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_yticks(range(len(labels)), [shortened(label) for label in labels], **plain_text())
-    ax.tick_params(axis="y", length=0, labelcolor=INK, labelsize=9.5)
+    ax.tick_params(axis="y", length=0, pad=6, labelcolor=INK, labelsize=9.5)
     ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(percent_tick)
     return ax
+
+
+def percent_tick(share: float, _position: int) -> str:
+    """Format a tick as a percentage, without trailing zeros."""
+    return f"{100 * share:g}%"
 
 
 def set_axis_titles(ax: Axes, x: str, y: str = "") -> None:

@@ -11,6 +11,7 @@ from fastca.results.summary import poles
 MOST_DESCRIBED_AXES = 10
 
 _PER_POLE = 8
+_NEGLIGIBLE = 0.01
 _CELLS = 20
 
 
@@ -48,6 +49,7 @@ def _pole_lists(layer: Layer, points: Points, position: int) -> PoleLists:
         [
             PolePoint(clipped(label, 120), percent(share), share / top)
             for label, share in zip(end.labels, end.contributions[:, position], strict=True)
+            if share >= _NEGLIGIBLE * top
         ]
         for end in ends
     )

@@ -3,6 +3,7 @@
 const FONT = getComputedStyle(document.body).fontFamily;
 const [INK, MUTED, RULE] = ["#24292f", "#656d76", "#c4c9d0"];
 const PLAIN_AXIS = { fixedrange: true, linecolor: RULE, gridcolor: "#eceef1", zeroline: false };
+const [LABEL_FONT_SIZE, LABEL_HEIGHT] = [13, 17];
 const ruler = document.createElement("canvas").getContext("2d");
 
 // Plotly reads tags and entities in any text that it is given.
@@ -27,6 +28,10 @@ function colourOf({ cloud: { layer }, i }) {
   return layer.colours[layer.codes[i]];
 }
 
+function darker(hex) {
+  return `rgb(${[1, 3, 5].map((at) => Math.round(0.82 * parseInt(hex.substr(at, 2), 16)))})`;
+}
+
 function hoverText({ layer, x, y, quality }, i, axes) {
   const contribution = (k) =>
     number((100 * layer.weights[i] * layer.principal[k][i] ** 2) / layer.singularValues[k] ** 2);
@@ -46,9 +51,9 @@ function pointTrace(cloud, code, positions, labelled, axes) {
   const { layer } = cloud;
   const shape = layer.role === "centres" ? "diamond" : layer.side === "rows" ? "circle" : "triangle-up";
   const symbol = (i) => (layer.role === "points" && layer.weights[i] === 0 ? `${shape}-open` : shape);
-  const full = { centres: 13, points: 9, background: 6 }[layer.role];
+  const full = { centres: 13, points: shape === "circle" ? 9 : 11, background: 6 }[layer.role];
   const crowded = Math.min(full, Math.max(4.5, 120 / Math.sqrt(cloud.inView.length)));
-  const receding = crowded < full || layer.role === "background" ? 0.5 : 1;
+  const receding = crowded < full || layer.role === "background" ? 0.45 : 1;
   return {
     type: "scatter",
     mode: "markers",
@@ -97,7 +102,7 @@ function overlayTrace(name, points, marker, axes) {
 }
 
 function labelSize(text, tagged) {
-  ruler.font = `12px ${FONT}`;
+  ruler.font = `${LABEL_FONT_SIZE}px ${FONT}`;
   const padding = tagged ? 6 : 0;
   return { width: ruler.measureText(text).width + 2 + padding, height: LABEL_HEIGHT + padding };
 }
@@ -115,8 +120,8 @@ function annotation(label) {
     xanchor: "center",
     yanchor: "middle",
     text: asText(text),
-    font: { size: 12, color: tagged ? "white" : colour, shadow: tagged ? "none" : "0 0 2px white, 0 0 3px white, 0 0 3px white" },
-    bgcolor: tagged ? colour : undefined,
+    font: { size: LABEL_FONT_SIZE, color: tagged ? "white" : darker(colour) },
+    bgcolor: tagged ? colour : "rgba(255, 255, 255, 0.75)",
     borderpad: tagged ? 2 : 0,
     borderwidth: 0,
     opacity: tagged ? 1 : 0.5 + 0.5 * cloud.opacity[i],
@@ -144,7 +149,7 @@ function mapLayout(titles, view, margin, annotations) {
     showlegend: true,
     legend: {
       itemdoubleclick: false,
-      ...(beside ? { x: 1.01, y: 1 } : { orientation: "h", x: 0, y: 1, yanchor: "bottom" }),
+      ...(beside ? { x: 1.01, y: 1 } : { orientation: "h", x: 0, y: 1.004, yanchor: "bottom" }),
     },
     hovermode: "closest",
     hoverlabel: { bgcolor: "white", bordercolor: RULE, font: { color: INK }, align: "left" },
@@ -155,29 +160,28 @@ function mapLayout(titles, view, margin, annotations) {
 function drawScree(element, { heights, areShares, colours }) {
   const x = heights.map((_, k) => k + 1);
   let sum = 0;
+  const cumulative = heights.map((height) => (sum += height));
+  const ownScale = sum > 3 * heights[0]; // or else the line would flatten the bars
+  const yaxis = { ...PLAIN_AXIS, tickformat: areShares ? ".2~%" : "", rangemode: "tozero" };
   const format = areShares ? ".2%" : ".3g";
   const hovertemplate = `Axis %{x}: %{y:${format}}`;
   const few = heights.length <= 12;
   const traces = [
     {
       type: "bar", name: "Each axis", x, y: heights, hovertemplate, width: 0.7,
-      marker: { color: colours[0] },
+      marker: { color: colours[0], opacity: 0.5 },
     },
     {
-      type: "scatter", name: "Cumulative", x, y: heights.map((height) => (sum += height)),
+      type: "scatter", name: "Cumulative", x, y: cumulative, yaxis: ownScale ? "y2" : "y",
       hovertemplate, mode: few ? "lines+markers" : "lines", line: { color: colours[1] },
     },
   ];
   const layout = {
     font: { family: FONT, color: INK, size: 13 },
-    margin: { l: 64, r: 8, t: 30, b: 44 },
+    margin: { l: 64, r: ownScale ? 52 : 8, t: 30, b: 44 },
     xaxis: { ...PLAIN_AXIS, title: { text: "Axis" }, showgrid: false, dtick: few ? 1 : undefined },
-    yaxis: {
-      ...PLAIN_AXIS,
-      title: { text: areShares ? "Share of total inertia" : "Eigenvalue" },
-      tickformat: areShares ? ".2~%" : "",
-      rangemode: "tozero",
-    },
+    yaxis: { ...yaxis, title: { text: areShares ? "Share of total inertia" : "Eigenvalue" } },
+    yaxis2: { ...yaxis, overlaying: "y", side: "right", tickmode: "auto", showgrid: false, tickfont: { color: colours[1] } },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
   };
   return Plotly.newPlot(element, traces, layout, { responsive: true, displayModeBar: false });

@@ -2,7 +2,6 @@
 
 const MOST_MARKERS = 2000; // per layer and view; zooming in draws others
 const LABEL_ALL_UP_TO = 60;
-const LABEL_HEIGHT = 16;
 
 function unpack(base64) {
   return new Float32Array(Uint8Array.from(atob(base64), (char) => char.charCodeAt(0)).buffer);
@@ -36,13 +35,13 @@ function project(layer, axes, [singularPower, massPower], floor) {
   };
 }
 
-function bandHeight(layer) {
-  return Math.min(layer.labels.length, 30);
+function bandHeight(nPoints) {
+  return Math.min(nPoints, 30);
 }
 
 function ranks(x, floor) {
   const y = new Float32Array(x.length);
-  const step = Math.min(x.length, 30) / x.length;
+  const step = bandHeight(x.length) / x.length;
   Array.from(x.keys()).sort((a, b) => x[a] - x[b]).forEach((i, rank) => (y[i] = floor + rank * step));
   return y;
 }
@@ -100,13 +99,21 @@ function onRim(view, pixels, point, isPlane) {
   return point.map((value) => value * shrinkage);
 }
 
-// The most important points, and an even sample of the others to show the cloud's shape.
-function thinned(positions) {
-  if (positions.length <= MOST_MARKERS) return positions;
-  const leading = MOST_MARKERS / 4;
-  const step = (positions.length - leading) / (MOST_MARKERS - leading);
-  return Array.from({ length: MOST_MARKERS }, (_, k) =>
-    positions[k < leading ? k : leading + Math.floor((k - leading) * step)]);
+// The most important points, and a sample by lot, which alone shows the cloud's true shape.
+function thinned({ inView, layer: { lots } }) {
+  if (inView.length <= MOST_MARKERS) return inView;
+  const byLot = [...inView].sort((a, b) => lots[b] - lots[a]);
+  return [...inView.slice(0, LABEL_ALL_UP_TO), ...byLot.slice(0, MOST_MARKERS)];
+}
+
+// The first few points in each spot of the map. More labels there would be a fan of lines.
+function uncrowded(cloud, toPixels) {
+  const counts = new Map();
+  return cloud.inView.slice(0, 1000).filter((i) => {
+    const spot = [cloud.layer.codes[i], toPixels([cloud.x[i], cloud.y[i]]).map((pixel) => Math.round(pixel / 32))].join();
+    counts.set(spot, (counts.get(spot) ?? 0) + 1);
+    return counts.get(spot) <= 2;
+  });
 }
 
 function inTurn(queues, n) {
@@ -123,11 +130,16 @@ function byGroup(layer, positions) {
   return groups;
 }
 
+// The clouds whose points may be labelled. Mere numbers give way to real labels.
+function competing(clouds) {
+  const plain = clouds.filter(({ layer }) => layer.role === "points");
+  const telling = plain.filter(({ layer }) => !layer.numbered || layer.total <= LABEL_ALL_UP_TO);
+  return telling.length ? telling : plain;
+}
+
 // Layers take turns, and within a layer its groups, so that each gets its share of the labels.
 function deservingLabels(clouds, positionsOf, n) {
-  const competing = clouds.filter(({ layer }) => layer.role === "points");
-  const telling = competing.filter(({ layer }) => !layer.numbered || layer.total <= LABEL_ALL_UP_TO);
-  const queues = (telling.length ? telling : competing).map((cloud) =>
+  const queues = competing(clouds).map((cloud) =>
     inTurn(byGroup(cloud.layer, positionsOf(cloud)), n).map((i) => ({ cloud, i })));
   return inTurn(queues, n);
 }
@@ -135,15 +147,15 @@ function deservingLabels(clouds, positionsOf, n) {
 const DIRECTIONS = [0, 8, 4, 12, 2, 14, 6, 10, 1, 15, 7, 9, 3, 13, 5, 11].map((step) =>
   [Math.cos((step * Math.PI) / 8), -Math.sin((step * Math.PI) / 8)]);
 
-// Give each label {x, y, width}, in pixels, the nearest free place: its centre's offset {dx, dy}.
+// Give each label {x, y, width, height}, in pixels, the nearest free place: its centre's offset {dx, dy}.
 // A label that finds no room is left out.
 function placeLabels(labels, [width, height], arrowheads) {
   const markers = [...labels.map(({ x, y }) => [x, y]), ...arrowheads];
   const taken = markers.map(([x, y]) => [x - 4, y - 4, x + 4, y + 4]);
-  const isFree = (box) =>
-    box[0] >= 0 && box[1] >= 0 && box[2] <= width && box[3] <= height &&
-    !taken.some((other) =>
-      box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3]);
+  const written = [];
+  const meets = (box, others) => others.some((other) =>
+    box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3]);
+  const inFrame = (box) => box[0] >= 0 && box[1] >= 0 && box[2] <= width && box[3] <= height;
   const edge = (component) => Math.max(-1, Math.min(1, component * Math.SQRT2));
   return labels.flatMap((label) => {
     const [halfWidth, halfHeight] = [label.width / 2 + 2, label.height / 2 + 1];
@@ -153,10 +165,13 @@ function placeLabels(labels, [width, height], arrowheads) {
         const dy = down * gap + edge(down) * halfHeight;
         const [x, y] = [label.x + dx, label.y + dy];
         const box = [x - halfWidth, y - halfHeight, x + halfWidth, y + halfHeight];
-        if (isFree(box)) {
-          taken.push(box);
-          return [{ ...label, dx, dy, led: gap > 6 }];
-        }
+        if (!inFrame(box) || meets(box, taken)) continue;
+        const leader = Array.from({ length: Math.floor(gap / 7) }, (_, k) =>
+          [label.x + across * 7 * (k + 1), label.y + down * 7 * (k + 1)]).map((at) => [...at, ...at]);
+        if (leader.some((dot) => meets(dot, written))) continue;
+        taken.push(box, ...leader);
+        written.push(box);
+        return [{ ...label, dx, dy, led: leader.length > 0 }];
       }
     }
     return [];

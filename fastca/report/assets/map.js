@@ -8,7 +8,7 @@ const MOST_MATCHES = 200;
 
 for (const layer of report.layers) {
   layer.principal = layer.principal.map(unpack);
-  for (const key of ["codes", "masses", "weights", "biplotMasses", "squaredDistances"]) {
+  for (const key of ["codes", "lots", "masses", "weights", "biplotMasses", "squaredDistances"]) {
     layer[key] = unpack(layer[key]);
   }
   layer.used = new Set(layer.codes);
@@ -32,7 +32,7 @@ function changePlane() {
   state.axes = isPlane ? ["across", "up"].map((id) => Number(element(id).value)) : [0];
   let floor = 0;
   state.clouds = report.layers.map((layer) => {
-    floor -= bandHeight(layer) + 1;
+    floor -= bandHeight(layer.labels.length) + 1;
     return project(layer, state.axes, scaling[layer.side], floor);
   });
   state.limit = outlierReach(state.clouds, report.outliers);
@@ -84,10 +84,12 @@ function outliersOf(view, toPixels) {
     }));
 }
 
-function labelsFor(matches, outliers) {
-  const count = state.clouds.reduce((sum, cloud) => sum + cloud.inView.length, 0);
+function labelsFor(matches, outliers, toPixels) {
+  const count = competing(state.clouds).reduce((sum, cloud) => sum + cloud.inView.length, 0);
   const [width, height] = plotPixels();
-  const n = count <= LABEL_ALL_UP_TO ? count : Math.round((width * height) / 11000);
+  const few = count <= LABEL_ALL_UP_TO;
+  const n = few ? count : Math.round((width * height) / 12000);
+  const candidates = (cloud) => (few ? cloud.inView : uncrowded(cloud, toPixels));
   const centres = state.clouds
     .filter(({ layer }) => layer.role === "centres")
     .flatMap((cloud) => cloud.inView.slice(0, LABEL_ALL_UP_TO).map((i) => ({ cloud, i })));
@@ -95,7 +97,7 @@ function labelsFor(matches, outliers) {
     outliers.filter((point) => point.cloud === cloud).map(({ i }) => i), 4)
     .map(({ cloud, i }) => outliers.find((point) => point.cloud === cloud && point.i === i));
   const tagged = [...matches.slice(0, 12), ...centres].map((point) => ({ ...point, tagged: true }));
-  const points = [...tagged, ...far, ...deservingLabels(state.clouds, (cloud) => cloud.inView, n)];
+  const points = [...tagged, ...far, ...deservingLabels(state.clouds, candidates, n)];
   return points
     .filter((point, k) => k === points.findIndex(({ cloud, i }) => cloud === point.cloud && i === point.i))
     .map((point) => {
@@ -111,7 +113,7 @@ function tracesFor(labels) {
   const [points, legend] = [[], new Map()];
   for (const cloud of state.clouds) {
     const labelled = new Set(labels.filter((label) => label.cloud === cloud).map(({ i }) => i));
-    const drawn = [...new Set([...labelled, ...thinned(cloud.inView)])].reverse();
+    const drawn = [...new Set([...labelled, ...thinned(cloud)])].reverse();
     cloud.drawn = drawn.length;
     byGroup(cloud.layer, drawn).forEach((positions, code) => {
       const name = cloud.layer.groups[code];
@@ -149,7 +151,7 @@ function draw() {
   const matches = (found ?? []).filter(({ at }) => inView(view, ...at)).slice(0, MOST_MATCHES);
   const outliers = state.view ? [] : outliersOf(view, toPixels);
   const arrowheads = outliers.filter(({ drawn }) => drawn);
-  const labels = placeLabels(labelsFor(matches, outliers).map((label) => {
+  const labels = placeLabels(labelsFor(matches, outliers, toPixels).map((label) => {
     const [x, y] = toPixels(label.at);
     return { ...label, x, y };
   }), pixels, arrowheads.map(({ at }) => toPixels(at)));
