@@ -5,6 +5,7 @@ and the rest inside `run`, so that help and usage errors come at once.
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -58,7 +59,18 @@ def _explain(error: Exception) -> str:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+    """Run a command, by default the process's own, and return its exit status."""
+    if argv is not None:
+        return _run(argv)
+    # The libraries' many objects are never garbage. Searching them for some, while they are
+    # imported and again at exit, takes a fifth of a small table's time.
+    gc.set_threshold(200_000)
+    status = _run(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def _run(argv: Sequence[str]) -> int:
     try:
         args = build_parser().parse_args(argv)
     except SystemExit as stop:

@@ -1,6 +1,8 @@
 """Analyse a table of counts: a crosstab, a list of (row, column, count), or a sparse matrix."""
 
 from argparse import ArgumentParser, Namespace
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,11 +78,21 @@ def _read(path: Path, args: Namespace) -> "Table":
     )
 
 
+def _read_while_importing(path: Path, args: Namespace) -> "Table":
+    """Inflate an .npz, which needs little of the interpreter, while scikit-learn is imported."""
+    if path.suffix != ".npz":
+        return _read(path, args)
+    with ThreadPoolExecutor(1) as pool:
+        table = pool.submit(_read, path, args)
+        import_module("fastca.models.ca")
+        return table.result()
+
+
 def run(args: Namespace) -> None:
     from fastca.cli.results import present
     from fastca.io.selection import rows_named, select
 
-    whole = _read(args.table, args)
+    whole = _read_while_importing(args.table, args)
     rows = rows_named(whole, args.supplementary_rows, "row")
     columns = rows_named(whole.T, args.supplementary_columns, "column")
     table = select(whole, ~rows, ~columns)
@@ -112,9 +124,12 @@ def add_project_arguments(parser: ArgumentParser) -> None:
 
 def project(model: Any, args: Namespace) -> tuple[str, "Points"]:
     """Place the rows, or the columns, of a new table."""
+    from fastca.cli.results import say
+    from fastca.io.selection import with_fitted_labels
+
     table = _read(args.new, args)
     for note in table.notes:
-        print(note)
+        say(note)
     if args.columns:
-        return "columns", model.project_columns(table)
-    return "rows", model.project_rows(table)
+        return "columns", model.project_columns(with_fitted_labels(table.T, model.rows_.labels).T)
+    return "rows", model.project_rows(with_fitted_labels(table, model.columns_.labels))

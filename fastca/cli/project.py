@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fastca.cli.results import describe, refuse_overwriting_input, write_points
+    from fastca.cli.results import describe, refuse_overwriting_input, say, write_points
     from fastca.models.loading import MODEL_FILE, load
     from fastca.storage.atomic import new_files
 
@@ -35,10 +35,10 @@ def run(args: Namespace) -> None:
     model = load(args.model)
     command = import_module(f"fastca.cli.{_COMMAND_OF_MODEL[type(model).__name__]}")
     side, points = command.project(model, args)
-    print(describe(points, f"new {side[:-1]}"))
+    say(describe(points, f"new {side[:-1]}"))
     if args.out:
         name = f"{side}.csv"
         refuse_overwriting_input(args, [name])
         with new_files(args.out) as folder:
             write_points(folder / name, [points], options.shows_progress(args))
-        print(f"\nWrote {name} to {args.out}")
+        say(f"\nWrote {name} to {args.out}")

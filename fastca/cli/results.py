@@ -1,5 +1,7 @@
 """The end of every analysis: print the summary, and write the folder that --out names."""
 
+import os
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +14,7 @@ from fastca.base.progress import progress_bar
 from fastca.cli.options import shows_progress
 from fastca.models.loading import MODEL_FILE
 from fastca.results.points import Points
+from fastca.results.summary import short_label, text_table
 from fastca.storage.atomic import new_files
 from fastca.storage.csv_files import write_csv
 from fastca.tables.table import Table
@@ -38,7 +41,7 @@ def present(
     are added to the report.
     """
     parts = [describe(points, f"supplementary {side[:-1]}") for side, points in supplementary]
-    print(model.summary(), *parts, sep="\n\n", flush=True)
+    say("\n\n".join([str(model.summary()), *parts]))
     if args.out is None:
         return
     # An earlier run's report would otherwise pass for this one's.
@@ -55,7 +58,15 @@ def present(
             _write_report(folder / _REPORT, model, table, supplementary, sections)
         names = sorted(file.name for file in folder.iterdir())
         refuse_overwriting_input(args, names)
-    print(f"\nWrote {', '.join(names)} to {args.out}")
+    say(f"\nWrote {', '.join(names)} to {args.out}")
+
+
+def say(text: str) -> None:
+    """Print, and carry on if nobody is reading, as after `| head`: files may remain to write."""
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _write_report(path: Path, model: Any, table: Any, supplementary: Any, sections: Any) -> None:
@@ -96,10 +107,9 @@ def describe(points: Points, noun: str) -> str:
     """Return the first few points' principal coordinates and cos², as a table for a terminal."""
     shown = points.take(slice(_PRINTED_POINTS))
     axes = range(min(shown.principal.shape[1], _PRINTED_AXES))
-    columns = {f"axis {axis + 1}": shown.principal[:, axis] for axis in axes}
-    columns["cos²"] = shown.cos2[:, axes].sum(axis=1)
-    frame = pd.DataFrame(columns, [" ".join(str(label).split()) for label in shown.labels])
-    with pd.option_context("display.unicode.east_asian_width", True):
-        table = frame.to_string(float_format="{:z.3f}".format)
+    numbers = {f"axis {axis + 1}": shown.principal[:, axis] for axis in axes}
+    numbers["cos²"] = shown.cos2[:, axes].sum(axis=1)
+    columns = {name: [f"{x:z.3f}" for x in values] for name, values in numbers.items()}
+    table = text_table(pd.DataFrame({"label": map(short_label, shown.labels), **columns}))
     more = f", of which the first {len(shown)}" if len(shown) < len(points) else ""
     return f"{counted(len(points), noun)}{more}:\n{table}"

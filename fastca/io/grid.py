@@ -42,17 +42,18 @@ class GridRecords(Records):
 
     def batches(self, columns: Sequence[int] | None = None) -> Generator[pd.DataFrame]:
         columns = list(range(len(self.header)) if columns is None else columns)
-        for numbers, cells in self._blocks(self.header_row + 1, BATCH_CELLS):
+        for numbers, cells in self._blocks(self.header_row + 1, BATCH_CELLS, pad=True):
             yield pd.DataFrame(cells[:, columns], numbers, columns, dtype=object, copy=False)
 
     def coded_batches(self, groups: Sequence[Sequence[int]]) -> Iterator[CodedBatch]:
         return self._coded_from(self.header_row + 1, groups)
 
     def _coded_from(self, first: int, groups: Sequence[Sequence[int]]) -> Iterator[CodedBatch]:
-        for numbers, cells in self._blocks(first, 4 * BATCH_CELLS):
+        # A sheet knows each cell's column. In a short line, any of the counts may be the lost one.
+        for numbers, cells in self._blocks(first, 4 * BATCH_CELLS, pad=self.delimiter is None):
             yield numbers, [Coded.of(cells.take(group, axis=1)) for group in groups]
 
-    def _blocks(self, first: int, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _blocks(self, first: int, size: int, pad: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the numbers and the cells of the rows from `first` on that are not empty."""
         width = self._positions[-1] + 1
         with closing(self._rows()) as source:
@@ -63,7 +64,7 @@ class GridRecords(Records):
                 for number, row in body:
                     if any(row):
                         numbers.append(number)
-                        cells += row if len(row) == width else self._fitted(number, row, width)
+                        cells += row if len(row) == width else self._fitted(number, row, width, pad)
                         if len(cells) >= size:
                             break
                 if not numbers:
@@ -71,7 +72,12 @@ class GridRecords(Records):
                 block = np.fromiter(cells, object, len(cells)).reshape(-1, width)
                 yield np.array(numbers), self._table_columns(numbers, block)
 
-    def _fitted(self, number: int, row: Row, width: int) -> Row:
+    def _fitted(self, number: int, row: Row, width: int, pad: bool) -> Row:
+        if not pad and len(row) < width and sum(map(bool, row)) > 1:
+            raise ValueError(
+                f"{self.path}, row {number:,} ({row[0][:40]!r}) has {len(row):,} cells where the "
+                f"table has {width:,}. Add the missing ones, blank for zero, or check --header-row."
+            )
         self._refuse_outside(number, row[width:])
         return row[:width] + [""] * (width - len(row))
 

@@ -157,5 +157,21 @@ def _are_codes(name: str, values: list[str]) -> bool:
         _LABEL_NAME.fullmatch(name)
         or any(value.startswith("0") and len(value) > 1 for value in values)
         or ((numbers >= 1800) & (numbers <= 2100)).all()
-        or (len(values) > 2 and numbers[0] <= 1 and (np.diff(numbers) == 1).all())
+        or (len(values) > 1 and numbers[0] <= 1 and (np.diff(numbers) == 1).all())
+    )
+
+
+def lacks_header(records: Records, layout: Layout) -> bool:
+    """Say whether the row that was taken for the header is the table's first row of counts."""
+    names = [records.header[at] for at in layout.counts]
+    if not records.header_row or not any(names) or not all(map(is_number, names)):
+        return False
+    if layout.is_long:
+        return True
+    corner = records.header[layout.labels[0]] if layout.labels else "counts"
+    if not corner or _are_codes(corner, names):
+        return False
+    raise ValueError(
+        f"{records.path}, row {records.header_row}: {listed(names, 3)} could be column labels or "
+        f"counts. Give --header-row {records.header_row} for labels, or --header-row 0 for counts."
     )

@@ -10,8 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from fastca.base.errors import TooLargeError, counted, listed
+from fastca.base.memory import require_memory
 from fastca.io.text_files import format_suffix, open_bytes, open_text
-from fastca.storage.npy import DAMAGE, read_array
+from fastca.storage.npy import DAMAGE, read_array, require_room
 
 # Above the 2²⁴ columns of a large hashing vectoriser.
 LONGEST_UNFILLED_SIDE = 20_000_000
@@ -33,6 +34,7 @@ def read_npz(path: Path) -> Any:
     """Return what `scipy.sparse.save_npz` wrote, or the one array that `numpy.savez` did."""
     try:
         with zipfile.ZipFile(path) as archive, ThreadPoolExecutor(3) as pool:
+            require_room(archive)
             names = archive.namelist()
             arrays = pool.map(partial(read_array, archive), names)
             members = dict(zip((Path(name).stem for name in names), arrays, strict=True))
@@ -70,6 +72,7 @@ def read_mtx(path: Path) -> Any:
         with open_bytes(path) as stream:
             *shape, cells = mminfo(stream)[:3]
         _check_shape(path, shape, cells)
+        require_memory(16 * cells, f"The {cells:,} cells that {path} declares", "Check its header.")
         with open_bytes(path) as stream:
             return mmread(stream, spmatrix=False)
     except TooLargeError:

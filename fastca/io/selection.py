@@ -47,3 +47,13 @@ def select(table: Table, rows: np.ndarray | None, columns: np.ndarray | None) ->
     if columns is not None and not columns.all():
         table = _take_rows(table.T, columns).T
     return _take_rows(table, rows)
+
+
+def with_fitted_labels(table: Table, fitted: np.ndarray) -> Table:
+    """Match a file's column labels, which are text, with fitted ones such as numbers or dates."""
+    if table.column_labels is None:
+        return table
+    by_text = {str(label).removesuffix(" 00:00:00"): label for label in fitted.tolist()}
+    labels = np.fromiter((by_text.get(text, text) for text in table.column_labels), object)
+    is_integer = fitted.dtype.kind in "iu" and all(isinstance(label, int) for label in labels)
+    return replace(table, column_labels=labels.astype(fitted.dtype) if is_integer else labels)

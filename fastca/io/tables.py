@@ -8,11 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from fastca.base.errors import listed
-from fastca.io.batches import Records
 from fastca.io.cells import read_long, read_wide
-from fastca.io.layout import Layout, find_layout
+from fastca.io.layout import find_layout, lacks_header
 from fastca.io.matrices import labels_beside, read_labels, read_mtx, read_npz
-from fastca.io.numbers import is_number
 from fastca.io.records import open_records
 from fastca.io.selection import has_label, rows_named, select
 from fastca.io.text_files import format_suffix
@@ -73,7 +71,7 @@ def read_table(
         path, encoding=encoding, delimiter=delimiter, sheet=sheet, header_row=header_row
     )
     found = find_layout(records, layout, long_columns, drop_columns)
-    if header_row is None and long_columns is None and _header_is_a_cell(records, found):
+    if header_row is None and long_columns is None and lacks_header(records, found):
         records.start_at_header()
     table = (read_long if found.is_long else read_wide)(records, found, decimal, progress)
     table = replace(table, notes=records.notes + found.notes + table.notes)
@@ -83,12 +81,6 @@ def read_table(
     table = _dropped(table, drop_rows, drop_columns, keep_totals=keep_totals)
     _refuse_blank_labels(path, table)
     return table if keep_totals else warn_of_doubtful_totals(table)
-
-
-def _header_is_a_cell(records: Records, layout: Layout) -> bool:
-    """Recognise a long table without a header, by the number where the count's name would be."""
-    names = [records.header[at] for at in layout.counts]
-    return layout.is_long and any(names) and is_number(names[0])
 
 
 def _labelled(table: Table, rows: File | None, columns: File | None, encoding: str | None) -> Table:

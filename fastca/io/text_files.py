@@ -20,8 +20,10 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932",
 _SAMPLE_BYTES = 1 << 16
 # Its wrong guesses on one or two Japanese words fall below this, and nearly all right ones above.
 _LEAST_CONFIDENCE = 0.001
-# Below this, Shift-JIS must also decode to real characters: "Köln" gives a private-use one.
-_SURE = 0.02
+# Below this, two signs of Western text outweigh it: bytes that are no real characters in Shift-JIS
+# ("Köln"), and a curly apostrophe inside a Latin word, which there would make a kanji.
+_SURE = 0.05
+_APOSTROPHE = re.compile(r"^[A-Za-z]+’[a-z]", re.MULTILINE)
 _NOT_TEXT = re.compile("[\ue000-\uf8ff\ufffd]")
 
 
@@ -92,8 +94,9 @@ def find_encoding(path: Path) -> str:
     if b"\0" in sample:
         raise ValueError(f"{path} is not a text file. If it is, name its encoding with --encoding.")
     japanese, western = (sample.decode(code, "replace") for code in ("cp932", "cp1252"))
-    only_western = _NOT_TEXT.search(japanese) and not _NOT_TEXT.search(western)
-    if only_western and confidence < _SURE and encoding in ("cp932", "cp1252"):
+    signs = _NOT_TEXT.search(japanese) or _APOSTROPHE.search(western)
+    is_western = signs and not _NOT_TEXT.search(western)
+    if is_western and confidence < _SURE and encoding in ("cp932", "cp1252"):
         return "cp1252"
     if encoding and confidence >= _LEAST_CONFIDENCE:
         return encoding

@@ -6,14 +6,18 @@ import warnings
 import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from fastca.base.errors import listed
 from fastca.base.extras import require
+from fastca.storage.npy import DAMAGE
 
 MOST_UNPACKED_BYTES = 4 * 2**30
+MOST_CELLS = 50_000_000
+_MOST_ROWS = 2**20  # Excel's own limit
 
 
 @contextmanager
@@ -31,7 +35,7 @@ def _open_workbook(path: Path, *, results: bool) -> Iterator[Any]:
             book = openpyxl.load_workbook(path, read_only=True, data_only=results)
         with closing(book):
             yield book
-    except (zipfile.BadZipFile, KeyError, ParseError) as error:
+    except (*DAMAGE, KeyError, ParseError) as error:
         raise ValueError(
             f"{path} is damaged, locked with a password, or not an .xlsx workbook ({error})."
         ) from error
@@ -39,7 +43,15 @@ def _open_workbook(path: Path, *, results: bool) -> Iterator[Any]:
 
 def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # The declared size is often wrong, and may be huge.
-    return sheet.iter_rows()
+    spanned = 0
+    for number, row in enumerate(sheet.iter_rows()):
+        spanned += len(row)
+        if spanned > MOST_CELLS or number >= _MOST_ROWS:
+            raise ValueError(
+                f"Sheet {sheet.title!r} is over the limit of {_MOST_ROWS:,} rows and "
+                f"{MOST_CELLS:,} cells, blank ones included. Save it as a long table in CSV."
+            )
+        yield row
 
 
 def _choose_sheet(book: Any, path: Path, name: str | None) -> Any:
@@ -49,17 +61,19 @@ def _choose_sheet(book: Any, path: Path, name: str | None) -> Any:
             raise ValueError(f"{path} has no sheet {name!r}. It has {listed(list(sheets), 20)}.")
         return sheets[name]
     visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    tables = [title for title in visible if len(visible) == 1 or _has_table(sheets[title])]
+    tables = [title for title in visible if len(visible) == 1 or _widest(sheets[title]) > 1]
+    tables = tables or [title for title in visible if _widest(sheets[title])]
     if len(tables) > 1:
         raise ValueError(
-            f"{path} has several sheets with tables: {listed(tables, 20)}. Choose with --sheet."
+            f"{path} has several sheets with data: {listed(tables, 20)}. Choose with --sheet."
         )
     return sheets[tables[0]] if tables else book.worksheets[0]
 
 
-def _has_table(sheet: Any) -> bool:
-    """Tell a table from an empty sheet or a page of notes."""
-    return any(sum(cell.value is not None for cell in row) > 1 for row in _cells(sheet))
+def _widest(sheet: Any) -> int:
+    """Return the most values in one of the first rows: none if empty, one for a page of notes."""
+    rows = islice(_cells(sheet), 1000)
+    return max((sum(cell.value is not None for cell in row) for row in rows), default=0)
 
 
 def _shown(cell: Any) -> str:
@@ -81,7 +95,7 @@ def sheet_rows(path: Path, name: str | None) -> Generator[list[str]]:
         sheet = _choose_sheet(stack.enter_context(_open_workbook(path, results=False)), path, name)
         results = None
         for number, row in enumerate(_cells(sheet)):
-            cells = [_shown(cell) for cell in row]
+            cells = ["" if cell.value is None else _shown(cell) for cell in row]
             if any(cell.data_type == "f" for cell in row):
                 # A reader sees either formulas or their results. With results alone, a formula
                 # that was never calculated would pass for a blank, and so for zero.

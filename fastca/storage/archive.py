@@ -13,7 +13,7 @@ import numpy as np
 from fastca import __version__
 from fastca.base.errors import TooLargeError
 from fastca.storage.atomic import new_file
-from fastca.storage.npy import DAMAGE, read_array, write_array
+from fastca.storage.npy import DAMAGE, read_array, require_room, write_array
 from fastca.storage.state import Decoder, Encoder
 
 FORMAT_VERSION = 1
@@ -48,6 +48,7 @@ def read_model(path: Path, find_class: Callable[[str], type]) -> Any:
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
+                require_room(archive)
                 manifest = json.loads(archive.read(_MANIFEST))
                 if manifest["format"] != _FORMAT:
                     raise ValueError(f"its format is {manifest['format']!r}")

@@ -7,11 +7,19 @@ import zlib
 import numpy as np
 from numpy.lib import format as npy
 
+from fastca.base.memory import require_memory
+
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 """What reading a damaged zip file can raise."""
 
 # Large pieces, so that a thread that inflates them seldom has to wait for the interpreter.
-_PIECE_BYTES = 1 << 24
+_PIECE_BYTES = 1 << 22
+
+
+def require_room(archive: zipfile.ZipFile) -> None:
+    """Refuse an archive that would not fit in memory once it is unpacked."""
+    size = sum(member.file_size for member in archive.infolist())
+    require_memory(size, f"Unpacking {archive.filename}", "Use a machine with more.")
 
 
 def read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

@@ -19,6 +19,9 @@ from fastca.base.arrays import to_host
 
 _PLAIN = {type(None), bool, int, float, str}
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_BIT_GENERATORS = {
+    name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+}
 
 # Each kind's type, the plain arguments that describe a value, and what rebuilds it from them.
 Kind = tuple[Any, Callable[[Any], list[Any]], Callable[..., Any]]
@@ -36,6 +39,12 @@ def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:
     generator = np.random.RandomState()
     generator.set_state(state)
     return generator
+
+
+def _generator(state: dict[str, Any]) -> np.random.Generator:
+    bits = _BIT_GENERATORS[state["bit_generator"]]()
+    bits.state = state
+    return np.random.Generator(bits)
 
 
 _STANDARD_KINDS: dict[str, Kind] = {
@@ -56,6 +65,7 @@ _STANDARD_KINDS: dict[str, Kind] = {
     "fraction": (Fraction, lambda x: [x.numerator, x.denominator], Fraction),
     "range": (range, lambda x: [x.start, x.stop, x.step], range),
     "path": (PurePath, lambda x: [str(x)], Path),
+    "generator": (np.random.Generator, lambda x: [x.bit_generator.state], _generator),
     "random_state": (np.random.RandomState, lambda x: [x.get_state()], _random_state),
 }
 
@@ -122,7 +132,7 @@ class Encoder:
         return state
 
     def _described(self, value: Any) -> Any:
-        # pandas first, since its Timestamp is a datetime; and for that reason last to first.
+        # Last to first, since a subclass (pandas' Timestamp of datetime) is listed after its base.
         for name, (kind, describe, _) in reversed((_STANDARD_KINDS | _library_kinds()).items()):
             if isinstance(value, kind):
                 return {name: self._items(describe(value))}
