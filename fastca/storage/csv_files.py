@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?|inf)")
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 # Semicolons and tabs too: where they are the delimiter, what follows would start a cell.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _BATCH_CELLS = 1 << 18
@@ -22,7 +22,7 @@ _BATCH_CELLS = 1 << 18
 
 def _text(value: Any) -> str:
     text = str(value)
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+    if _FORMULA.match(text) and not (isinstance(value, float) or _NUMBER.fullmatch(text)):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
@@ -34,7 +34,7 @@ def _lines(cells: np.ndarray) -> list[bytes]:
         return [
             ",".join(row).encode(errors="backslashreplace") for row in zip(*columns, strict=True)
         ]
-    # As exact as `repr`, and forty times as fast as pandas.
+    # As exact as `repr`, and many times as fast as pandas.
     text = orjson.dumps(np.ascontiguousarray(cells), option=orjson.OPT_SERIALIZE_NUMPY)
     if cells.dtype == bool:
         text = text.upper()

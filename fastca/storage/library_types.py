@@ -12,7 +12,7 @@ from fastca.storage.state import Kind
 def _values(column: Any) -> list[Any]:
     """Describe a series or an index: its values, and its dtype where NumPy lacks that."""
     if isinstance(column.dtype, np.dtype):
-        return [column.to_numpy(), column.dtype.str]
+        return [column.to_numpy(), str(column.dtype)]
     if isinstance(column.dtype, pd.CategoricalDtype):
         return [column.array, None]
     return [column.to_numpy(dtype=object), str(column.dtype)]
