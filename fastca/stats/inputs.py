@@ -1,0 +1,99 @@
+"""What the statistics start from: a table on the host, its margins, and the model fitted to it."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fastca.backends.choose import open_products
+from fastca.results.points import Points
+from fastca.tables.adapters import as_table
+from fastca.tables.labels import are_comparable, are_equal, labels_or_positions, positions_of
+from fastca.tables.table import Table
+
+
+def host_table(table: Any) -> Table:
+    """Return any input as a validated SciPy CSR table. Every statistic gets its table here."""
+    return as_table(table)
+
+
+def labels_of(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    return (
+        labels_or_positions(table.row_labels, table.shape[0]),
+        labels_or_positions(table.column_labels, table.shape[1]),
+    )
+
+
+def margins(counts: Any, power: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+    """Return the row totals and the column totals, in float64."""
+    with open_products(counts, power=power) as products:
+        return products.totals()
+
+
+def chosen_positions(chosen: Any, labels: np.ndarray, name: str) -> np.ndarray:
+    """Return the positions that labels or a mask pick; all of them for None."""
+    return np.arange(len(labels)) if chosen is None else positions_of(chosen, labels, name)
+
+
+def label_index(labels: Any, name: str | None = None) -> pd.Index:
+    return pd.Index(labels, name=name, tupleize_cols=False)
+
+
+def with_cells(counts: Any, values: np.ndarray) -> Any:
+    """Return a compressed matrix with other values in its stored cells."""
+    return type(counts)((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def per_cell(counts: Any, row_values: np.ndarray) -> np.ndarray:
+    """Return each row's value once for each cell that a CSR matrix stores in that row."""
+    return np.repeat(row_values, np.diff(counts.indptr))
+
+
+def check_count(value: Any, name: str, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number from {least} up, got {value!r}")
+
+
+def check_whole(table: Table, purpose: str) -> None:
+    values = table.counts.data
+    if values.dtype.kind == "f" and np.any(values != np.rint(values)):
+        raise ValueError(f"{purpose} needs whole counts, but the table holds fractions")
+
+
+def fitted_clouds(model: Any) -> tuple[Points, Points]:
+    """Return the rows and the columns of a fitted `CA`, on the host."""
+    from sklearn.utils.validation import check_is_fitted
+
+    from fastca.models.ca import CA
+
+    if not isinstance(model, CA):
+        hint = " Pass its ca_." if hasattr(model, "ca_") else ""
+        raise ValueError(f"model must be a fitted CA, not a {type(model).__name__}.{hint}")
+    check_is_fitted(model)
+    return model.rows_.to_host(), model.columns_.to_host()
+
+
+def fitted_table(model: Any, table: Any) -> Table:
+    """Return the table with the model's labels, having checked that the model was fitted to it."""
+    clouds, table = fitted_clouds(model), host_table(table)
+    shape = tuple(map(len, clouds))
+    if table.shape != shape:
+        raise _another_table(f"its shape is {table.shape} and the fitted one's {shape}")
+    sides = (table.row_labels, table.column_labels), margins(table.counts, model.power), clouds
+    names = []
+    for noun, labels, totals, points in zip(("row", "column"), *sides, strict=True):
+        if labels is not None and are_comparable(labels, points.labels):
+            if not are_equal(labels, points.labels):
+                raise _another_table(f"its {noun} labels differ, or are in another order")
+        elif labels is None or points.labels.dtype.kind not in "iu":
+            labels = points.labels
+        names.append(labels)
+        if not np.allclose(totals / model.total_count_, points.masses, rtol=1e-5, atol=0):
+            raise _another_table(f"its {noun} totals differ")
+    return replace(table, row_labels=names[0], column_labels=names[1])
+
+
+def _another_table(reason: str) -> ValueError:
+    return ValueError(f"This is not the table that the model was fitted to: {reason}")
