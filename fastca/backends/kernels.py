@@ -19,7 +19,8 @@ _PREFETCH_DISTANCE = 24
 _TILE = 64
 
 
-def _kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, without the GIL, and keep the machine code on disk."""
     try:
         return njit(function, nogil=True, cache=True)
     except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
@@ -76,7 +77,7 @@ def _scatter(table: Arrays, row: int, value: Any, target: np.ndarray) -> None:
         p += 1
 
 
-@_kernel
+@kernel
 def totals(
     table: Arrays, row_totals: np.ndarray, column_totals: np.ndarray, start: int, stop: int
 ) -> None:
@@ -91,7 +92,7 @@ def totals(
         _scatter(table, i, one, column_totals)
 
 
-@_kernel
+@kernel
 def pack(
     vectors: np.ndarray, columns: Arrays, packed: np.ndarray, layout: tuple, start: int, stop: int
 ) -> np.ndarray:
@@ -115,7 +116,7 @@ def pack(
     return shift
 
 
-@_kernel
+@kernel
 def multiply(
     table: Arrays,
     rows: Arrays,
@@ -153,7 +154,7 @@ def multiply(
     return scratch
 
 
-@_kernel
+@kernel
 def unpack(
     sums: np.ndarray,
     shift: np.ndarray,
@@ -181,7 +182,7 @@ def unpack(
                 out[lane, uint64(first + offset)] += tile[offset, lane]
 
 
-@_kernel
+@kernel
 def stored_squares(
     table: Arrays,
     rows: np.ndarray,
@@ -217,7 +218,7 @@ def stored_squares(
         row_sums[i, 0] = squares
 
 
-@_kernel
+@kernel
 def has_duplicates(table: Arrays, n_columns: int) -> bool:
     """Return whether any row stores a column twice, without sorting the rows."""
     indptr, indices, _ = table
@@ -239,7 +240,7 @@ def _root(parents: np.ndarray, node: int) -> int:
     return node
 
 
-@_kernel
+@kernel
 def components(table: Arrays, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
     """Label the rows and the columns by connected block, by union-find over the columns."""
     indptr, indices, data = table

@@ -4,15 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastca.base.arrays import Array, largest, to_host
+from fastca.base.arrays import Array, to_host
 from fastca.linalg.accuracy import EPS64, NULL_SINGULAR_VALUE, allowed_residuals
 from fastca.linalg.search import Search
 
 # A measured residual carries the rounding of long sums, which an estimated one does not.
 _ROUNDING_MARGIN = 256
-# A point is light if its scale is this many times the typical one: 1/1000 of the mean mass in CA.
-_LIGHT_SCALE = 30
-_MOST_LIGHT_STEPS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,25 +64,3 @@ def _graded_root(gram: np.ndarray) -> np.ndarray:
     np.fill_diagonal(scaled, 1)
     values, vectors = np.linalg.eigh(scaled, UPLO="U")
     return np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * lengths
-
-
-def settle_light_points(search: Search, refined: Refined, tol: float) -> Refined:
-    """Apply the transition formula to very light points until they are within `tol` too.
-
-    They hardly count in a residual's norm, but their coordinates magnify whatever error they hold.
-    """
-    xp, scale = search.operator.xp, search.operator.columns.scale
-    typical = float(xp.mean(scale[scale > 0] ** -2)) ** -0.5
-    light = xp.astype(scale > _LIGHT_SCALE * typical, xp.float64)
-    if not refined.n_axes or not xp.any(light > 0):
-        return refined
-    previous = np.inf
-    for _ in range(_MOST_LIGHT_STEPS):
-        corrections, block = refined.errors * light, refined.right
-        extents = largest(block[: refined.n_axes, :] * scale)
-        error = np.max(largest(corrections * scale) / extents)
-        if error <= tol or error > 0.9 * previous:
-            break
-        block[: refined.n_axes, :] += corrections
-        refined, previous = refine(search, block), error
-    return refined

@@ -11,9 +11,10 @@ from fastca.base.progress import progress_bar
 from fastca.linalg.accuracy import rounding_level
 from fastca.linalg.direct import direct
 from fastca.linalg.lanczos import basis_size, hides_copies, lanczos
+from fastca.linalg.light import settle_light_points
 from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.randomized import DEFAULT_PASSES, randomized
-from fastca.linalg.refine import Refined, refine, settle_light_points
+from fastca.linalg.refine import Refined, refine
 from fastca.linalg.search import Search
 
 SOLVERS = ("auto", "direct", "lanczos", "randomized")
@@ -103,7 +104,8 @@ def _direct_is_quicker(search: Search) -> bool:
 
 def _by_direct(search: Search) -> Refined:
     _require_memory(search, 4 * 8 * search.dimension**2)
-    refined = settle_light_points(search, refine(search, direct(search)), _DIRECT_TOL)
+    refined = refine(search, direct(search))
+    refined, _ = settle_light_points(search, refined, _DIRECT_TOL, slowest=0.97)
     if not refined.is_within(search.tol):
         raise search.failure()
     return refined
@@ -137,19 +139,30 @@ def _by_lanczos(search: Search, guess: Array | None) -> Refined | None:
             break
         width *= 2
 
-    resolved = values[search.n_axes - 1] > 1e3 * rounding_level(values, eps)
-    for retry in range(_RETRIES + 1):
-        if retry or (dtype == xp.float32 and not resolved):
-            if not _basis_fits(search, search.n_vectors, xp.float64):
-                return None
-            block = lanczos(search, block, search.tol / 4 ** (retry + 1)).vectors
-        refined = refine(search, block)
-        if refined.is_within(search.tol):
-            refined = settle_light_points(search, refined, 10 * search.tol)
-            if refined.is_within(search.tol):
-                return refined
-        block = refined.right
-    raise search.failure()
+    if dtype == xp.float64 or values[search.n_axes - 1] > 1e3 * rounding_level(values, eps):
+        refined, tighter = _verified(search, block)
+    else:  # The last axes are too small for float32, so there is no use in measuring them yet.
+        refined, tighter = None, search.tol / 4
+    for retry in range(_RETRIES):
+        if tighter is None:
+            break
+        if not _basis_fits(search, search.n_vectors, xp.float64):
+            return None
+        start = refined.right if refined else block
+        refined, tighter = _verified(search, lanczos(search, start, tighter / 4**retry).vectors)
+    if not (refined and refined.is_within(search.tol)):
+        raise search.failure()
+    return refined
+
+
+def _verified(search: Search, block: Array) -> tuple[Refined, float | None]:
+    """Refine a block. If it falls short, also return the tolerance for another run in float64."""
+    refined = refine(search, block)
+    if refined.is_within(search.tol):
+        refined, light_error = settle_light_points(search, refined, 10 * search.tol, slowest=0.3)
+        if light_error > 10 * search.tol:
+            return refined, 0.01 * search.residual * search.tol / light_error
+    return refined, None if refined.is_within(search.tol) else search.tol / 4
 
 
 def _start_block(search: Search, width: int, dtype: Any, guess: Array | None) -> Array:

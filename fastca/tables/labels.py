@@ -116,7 +116,7 @@ def align_columns(table: Table, fitted: np.ndarray, noun: str) -> Table:
         total = float(table.counts.data.sum(dtype=np.float64))
         share = 1 - float(counts.data.sum()) / total if total else 0.0
         warn(
-            f"Left out {len(labels) - len(known):,} of {counted(len(labels), noun)}, unknown to the model, "
-            f"with {share:.1%} of the counts: {listed(labels[targets < 0])}"
+            f"Left out {len(labels) - len(known):,} of {counted(len(labels), noun)}, "
+            f"unknown to the model, with {share:.1%} of the counts: {listed(labels[targets < 0])}"
         )
     return replace(table, counts=counts, column_labels=fitted)

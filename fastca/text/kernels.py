@@ -6,15 +6,17 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe import numbers
 
-from fastca.backends.kernels import _kernel as compiled
+from fastca.backends.kernels import kernel
 
 trailing_zeros: Any = numbers.trailing_zeros
 
 _SPACE = ord(" ")
-# A word's key is its bytes read in base 257, which 64 bits hold exactly up to this length.
-_LONGEST_EXACT_KEY = 7
+# A slot holds a word's first 16 bytes, so that nearly every comparison is of two numbers.
+_SLOT = np.dtype([("head", "u8"), ("tail", "u8"), ("number", "i4"), ("length", "i4")])
+_FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-_SLOT = np.dtype([("key", np.uint64), ("number", np.int32), ("length", np.int32)])
+PADDING = b" " * 16
+_LONGEST_TEXT = 2**31 - 1
 
 
 def factorise_bytes(
@@ -22,79 +24,83 @@ def factorise_bytes(
 ) -> tuple[list[bytes], np.ndarray, np.ndarray]:
     """Return the distinct words, the number of every word, and each document's first word.
 
-    Bytes that `translation` makes spaces separate words. Document i is
-    `text[offsets[i]:offsets[i + 1]]`, and ends in a space.
+    Bytes that `translation` makes spaces separate words. Documents start at `offsets`, with a
+    space between them, and `text` ends in `PADDING`.
     """
+    if len(text) > _LONGEST_TEXT:
+        raise ValueError("A single text cannot be longer than 2 GB. Split it into documents.")
     characters = np.frombuffer(text, np.uint8)
-    is_space = np.frombuffer(translation, np.uint8) == _SPACE
-    ids = np.empty(len(text) // 2, np.int32)
-    starts = np.zeros(len(offsets), np.int64)
-    spellings = np.empty(len(text), np.uint8)
+    octets = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))  # eight bytes from every place
+    edges = np.empty(len(text) + 1, np.uint32)
+    is_letter = (np.frombuffer(translation, np.uint8) != _SPACE).view(np.uint8)
+    spans = edges[: _find_edges(characters, is_letter, edges)].reshape(-1, 2)
+    ids, spellings = np.empty(len(spans), np.int32), np.empty(len(text), np.uint8)
     bits, end = 15, -1
     while end < 0:
         bits += 2
-        slots = np.zeros(1 << bits, _SLOT)
-        end = _number_words(characters, is_space, offsets, slots, bits, ids, starts, spellings)
-    return spellings[:end].tobytes().split(), ids[: starts[-1]], starts
+        end = _number_words(characters, octets, spans, np.zeros(1 << bits, _SLOT), ids, spellings)
+    starts = np.searchsorted(spans[:, 0], offsets.astype(np.uint32))
+    return spellings[:end].tobytes().split(), ids, starts
 
 
-@compiled
+@kernel
+def _find_edges(text: np.ndarray, is_letter: np.ndarray, edges: np.ndarray) -> Any:
+    """List where words start and end. No branch, since none could be predicted."""
+    n_edges, previous = np.uint64(0), np.uint8(0)
+    for position in range(len(text)):
+        edges[n_edges] = position
+        current = is_letter[text[position]]
+        n_edges += np.uint64(current ^ previous)
+        previous = current
+    return n_edges
+
+
+@kernel
 def _number_words(
     text: np.ndarray,
-    is_space: np.ndarray,
-    offsets: np.ndarray,
+    octets: np.ndarray,
+    spans: np.ndarray,
     slots: np.ndarray,
-    bits: int,
     ids: np.ndarray,
-    starts: np.ndarray,
     spellings: np.ndarray,
 ) -> int:
-    """Fill `ids`, `starts` and `spellings`. Return the last's length, or -1 if slots ran out."""
-    spelled_at = np.empty(len(slots) // 2, np.int64)
-    n_tokens = n_words = n_spelled = 0
-    for document in range(len(offsets) - 1):
-        key, length = np.uint64(0), 0
-        # Unsigned positions spare a test for negative indices on every byte.
-        for end in range(np.uint64(offsets[document]), np.uint64(offsets[document + 1])):
-            if not is_space[text[end]]:
-                key = key * np.uint64(257) + np.uint64(text[end])
-                length += 1
-                continue
-            if length == 0:
-                continue
-            start = np.int64(end) - length
-            position = np.int64((key * _GOLDEN_RATIO) >> np.uint64(64 - bits))
+    """Fill `ids` and `spellings`. Return the latter's length, or -1 if the slots ran out."""
+    first_at = np.empty(len(slots) // 2, np.int64)
+    shift = np.uint64(64 - trailing_zeros(len(slots)))
+    n_words = n_spelled = 0
+    for token in range(len(spans)):
+        start, length = np.int64(spans[token, 0]), np.int64(spans[token, 1] - spans[token, 0])
+        head = octets[start] & _FIRST_BYTES[min(length, 8)]
+        tail = octets[start + 8] & _FIRST_BYTES[min(max(length - 8, 0), 8)]
+        key = head * _GOLDEN_RATIO + tail
+        for i in range(16, length):
+            key = key * _GOLDEN_RATIO + np.uint64(text[start + i])
+        position = np.int64(((key ^ (key >> np.uint64(32))) * _GOLDEN_RATIO) >> shift)
+        slot = slots[position]
+        while slot.length != 0:
+            if (slot.head == head) & (slot.tail == tail) & (slot.length == length):
+                differences = 0
+                for i in range(16, length):
+                    differences |= text[start + i] ^ text[first_at[slot.number] + i]
+                if differences == 0:
+                    break
+            position = (position + 1) & (len(slots) - 1)
             slot = slots[position]
-            while slot.length != 0:
-                if slot.key == key and slot.length == length:
-                    if length <= _LONGEST_EXACT_KEY:
-                        break
-                    at, differences = spelled_at[slot.number], 0
-                    # Equal keys settle the rest of the word.
-                    for i in range(length - _LONGEST_EXACT_KEY):
-                        differences |= text[start + i] ^ spellings[at + i]
-                    if differences == 0:
-                        break
-                position = (position + 1) & (len(slots) - 1)
-                slot = slots[position]
-            if slot.length == 0:
-                if n_words == len(spelled_at):
-                    return -1
-                slot.key, slot.number, slot.length = key, n_words, length
-                spelled_at[n_words] = n_spelled
-                for i in range(length):
-                    spellings[n_spelled + i] = text[start + i]
-                spellings[n_spelled + length] = _SPACE
-                n_words += 1
-                n_spelled += length + 1
-            ids[n_tokens] = slot.number
-            n_tokens += 1
-            key, length = np.uint64(0), 0
-        starts[document + 1] = n_tokens
+        if slot.length == 0:
+            if n_words == len(first_at):
+                return -1
+            slot.head, slot.tail, slot.number, slot.length = head, tail, n_words, length
+            first_at[n_words] = start
+            for i in range(length):
+                spellings[n_spelled + i] = text[start + i]
+            spellings[n_spelled + length] = _SPACE
+            n_words += 1
+            n_spelled += length + 1
+        ids[token] = slot.number
     return n_spelled
 
 
-@compiled
+@kernel
 def add_neighbours(
     padded: np.ndarray,
     occurrences: tuple[np.ndarray, np.ndarray],
