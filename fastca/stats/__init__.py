@@ -1,19 +1,35 @@
 """Statistics of a table, and of a model fitted to it. Sparse tables stay sparse."""
 
+from fastca.stats.clustering import Clusters, clusters
 from fastca.stats.ellipses import Ellipses, confidence_ellipses
+from fastca.stats.group_positions import group_ellipses
+from fastca.stats.hypergeometric import characteristic_columns
 from fastca.stats.independence import ChiSquared, chi_squared
+from fastca.stats.keyness import keywords
+from fastca.stats.permutation import permutation_test
 from fastca.stats.profiles import Profiles, column_profiles, distances, reconstitute, row_profiles
+from fastca.stats.resampling import stability
 from fastca.stats.residuals import cells
+from fastca.stats.structured import Groups, group_analysis
 
 __all__ = [
     "ChiSquared",
+    "Clusters",
     "Ellipses",
+    "Groups",
     "Profiles",
     "cells",
+    "characteristic_columns",
     "chi_squared",
+    "clusters",
     "column_profiles",
     "confidence_ellipses",
     "distances",
+    "group_analysis",
+    "group_ellipses",
+    "keywords",
+    "permutation_test",
     "reconstitute",
     "row_profiles",
+    "stability",
 ]
