@@ -33,6 +33,9 @@ def run(args: Namespace) -> None:
     if args.out and (args.out / MODEL_FILE).exists():
         raise ValueError(f"{args.out} holds the results of a fit. Choose another folder for --out.")
     model = load(args.model)
+    for estimator in (model, *vars(model).values()):
+        if hasattr(estimator, "fit"):
+            estimator.device = None  # This machine may lack the GPU that fitted it.
     command = import_module(f"fastca.cli.{_COMMAND_OF_MODEL[type(model).__name__]}")
     side, points = command.project(model, args)
     say(describe(points, f"new {side[:-1]}"))

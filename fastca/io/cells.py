@@ -127,4 +127,14 @@ def read_long(records: Records, layout: Layout, decimal: str | None, progress: b
     shape = len(row_labels), len(column_labels)
     matrix = sparse.csr_array((np.frombuffer(values), where), shape=shape)
     matrix.eliminate_zeros()
-    return Table(matrix, row_labels, column_labels, counts.parser.notes + _footnotes(footnotes))
+    notes = _long_note(records, layout), *counts.parser.notes, *_footnotes(footnotes)
+    return Table(matrix, row_labels, column_labels, notes)
+
+
+def _long_note(records: Records, layout: Layout) -> str:
+    rows, columns, *counts = (
+        repr(records.header[at]) if records.header[at] else f"field {at + 1}"
+        for at in (*layout.labels, *layout.counts)
+    )
+    amount = f"counts from {counts[0]}" if counts else "each line counting once"
+    return f"Read as a long table: rows from {rows}, columns from {columns}, {amount}."

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import pairwise
 
 Row = list[str]
 
@@ -39,15 +40,17 @@ def find_header_row(head: list[Row]) -> int:
     rows = [(number, row) for number, row in enumerate(head, 1) if _filled(row)]
     widths = sorted(len(_filled(row)) for _, row in rows)
     usual = widths[len(widths) // 2]
-    for index, (number, row) in enumerate(rows[:-1]):
-        filled, below = _filled(row), rows[index + 1][1]
+    is_numeric = any(_has_number(row) for _, row in rows[1:])
+    for (number, row), (next_number, below) in pairwise(rows):
+        filled = _filled(row)
         if len(filled) == 1:
             is_header = widths[-1] == 1 or (widths[-1] == 2 and filled == {1})
         else:
             # "Source:,Survey" is nearly as wide as a narrow table, but the real header follows.
-            outdone = len(_filled(below)) > len(filled) and not _has_number(below)
-            is_corner = _filled(below) - filled == {min(_filled(below))}
-            is_header = len(filled) > usual / 2 and (is_corner or not outdone)
+            beyond = _filled(below) - filled - {min(_filled(below))}
+            is_apart = next_number > number + 1 or row[min(filled)].strip().endswith((":", "："))
+            is_outdone = beyond and (is_apart or (is_numeric and not _has_number(below)))
+            is_header = len(filled) > usual / 2 and not is_outdone
         if is_header:
             return number
     return rows[0][0]

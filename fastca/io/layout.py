@@ -81,6 +81,8 @@ def find_layout(
     notes: tuple[str, ...] = ()
     if layout in ("auto", "long") and _starts_with_row_numbers(records, sample, columns):
         columns, notes = columns[1:], ("Skipped the first column, which numbers the rows.",)
+    elif layout in ("auto", "wide") and _starts_with_headings(records, sample, columns):
+        columns, notes = columns[1:], ("Skipped the first column, which groups the rows.",)
     if len(columns) < 2:
         raise ValueError(
             f"{records.path} has only {counted(len(columns), 'column')}. If its cells are "
@@ -113,6 +115,12 @@ def _starts_with_row_numbers(records: Records, sample: _Sample, columns: list[in
     return sample.text_share(columns[1]) > 0.5 or bool(has_count and sample.repeats(columns[1]))
 
 
+def _starts_with_headings(records: Records, sample: _Sample, columns: list[int]) -> bool:
+    """Recognise two levels of row labels, such as "Sex" beside "Men" and "Women"."""
+    names = [records.header[at] for at in columns]
+    return names[:2] == ["", ""] and any(names) and sample.text_share(columns[1]) > 0.5
+
+
 def _guess(records: Records, sample: _Sample, columns: list[int]) -> str:
     first, second = columns[:2]
     names = [records.header[at] for at in columns]
@@ -130,7 +138,7 @@ def _guess(records: Records, sample: _Sample, columns: list[int]) -> str:
     if len(columns) == 3 and not has_corner:
         count_named = _COUNT_NAME.fullmatch(names[2]) and not _COUNT_NAME.fullmatch(names[1])
         repeats = sample.repeats(first)
-        if count_named and (repeats or sample.repeats(second)):
+        if count_named and (repeats or sample.repeats(second) >= 0.9):
             return "long"
         if repeats >= 0.5 and sample.text_share(first):
             return "long"

@@ -88,7 +88,10 @@ class CountParser:
                 f"{text!r} does not fit {self._decimal!r} as the file's decimal mark. "
                 "Write all numbers one way, or give --decimal."
             )
-        return f"{text[:40]!r} is not a count. Leave a cell blank for zero."
+        return (
+            f"{text[:40]!r} is not a count. Leave a cell blank for zero; for a row or column of "
+            "text, see --header-row and --drop-column."
+        )
 
     def _settle(self, texts: np.ndarray) -> str | None:
         """Decide on cells such as 1,234, which can be read both ways."""

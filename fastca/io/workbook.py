@@ -18,6 +18,7 @@ from fastca.storage.npy import DAMAGE
 MOST_UNPACKED_BYTES = 4 * 2**30
 MOST_CELLS = 50_000_000
 _MOST_ROWS = 2**20  # Excel's own limit
+_FORMULA = "="
 
 
 @contextmanager
@@ -78,6 +79,8 @@ def _widest(sheet: Any) -> int:
 
 def _shown(cell: Any) -> str:
     value = cell.value
+    if cell.data_type == "f":
+        return _FORMULA
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, bool):
@@ -96,7 +99,7 @@ def sheet_rows(path: Path, name: str | None) -> Generator[list[str]]:
         results = None
         for number, row in enumerate(_cells(sheet)):
             cells = ["" if cell.value is None else _shown(cell) for cell in row]
-            if any(cell.data_type == "f" for cell in row):
+            if _FORMULA in cells:
                 # A reader sees either formulas or their results. With results alone, a formula
                 # that was never calculated would pass for a blank, and so for zero.
                 if results is None:

@@ -12,6 +12,10 @@ MODEL_FILE = "model.fastca"
 # The only classes that a file can name. The names are part of the format; the modules are not.
 _CLASSES = {
     "CA": "fastca.models.ca",
+    "Categories": "fastca.results.categories",
+    "JointCA": "fastca.models.joint_ca",
+    "MCA": "fastca.models.mca",
+    "Question": "fastca.survey.codebook",
     "Points": "fastca.results.points",
     "TextCA": "fastca.models.text_ca",
     "TextPoints": "fastca.results.text_points",

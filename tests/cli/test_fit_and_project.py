@@ -118,7 +118,7 @@ def test_project_places_fitted_points_on_themselves(run):
 def test_project_matches_text_with_fitted_numbers_and_dates(run, labels):
     table = TABLE.set_axis(labels, axis=1)
     model = fastca.CA().fit(table)
-    model.save("model")
+    model.set_params(device="cuda").save("model")  # It must not need the GPU that fitted it.
     table.iloc[:, ::-1].to_csv("new.csv")
     run("project model new.csv -o new")
     np.testing.assert_allclose(points("new/rows.csv")[AXES], model.rows_.principal)

@@ -123,6 +123,26 @@ def test_the_row_numbers_that_pandas_adds(tmp_path):
     assert content(table) == (["x", "y"], ["a", "b"], [[1, 2], [3, 4]])
 
 
+@pytest.mark.parametrize("header", ["r,2019,2020", ",2019,2020"])
+@pytest.mark.parametrize("above", ["Source,Survey\n\n", "Source:,Survey\n"])
+def test_details_nearly_as_wide_as_the_table(tmp_path, above, header):
+    table = read(tmp_path, f"{above}{header}\nx,1,2\ny,3,4\n")
+    assert content(table)[:2] == (["x", "y"], ["2019", "2020"])
+
+
+def test_two_levels_of_row_labels(tmp_path):
+    table = read(tmp_path, ",,a,b\nSex,Men,1,2\n,Women,3,4\n")
+    assert content(table) == (["Men", "Women"], ["a", "b"], [[1, 2], [3, 4]])
+
+
+def test_two_columns_of_counts_are_no_long_table(tmp_path):
+    assert read(tmp_path, "Brand,Price,Value\nx,1,2\ny,1,3\nz,4,4\n").shape == (3, 2)
+
+
+def test_the_short_header_of_r_over_text(tmp_path):
+    assert open_records(write(tmp_path, "a,b\nx,yes,no\ny,no,no\n")).header == ["", "a", "b"]
+
+
 def test_years_as_column_labels(tmp_path):
     assert content(read(tmp_path, "shop,2019,2020\nx,1,2\ny,3,4\n"))[1] == ["2019", "2020"]
 
