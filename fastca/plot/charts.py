@@ -22,6 +22,7 @@ from fastca.plot.style import (
 )
 from fastca.results.layers import SIDE_COLOURS, inertia_shares, largest, percent
 from fastca.results.scalings import Side, axis_positions, check_side
+from fastca.stats.inputs import check_count
 
 _FIRST, _SECOND = SIDE_COLOURS.values()
 _MOST_FIGURES = 10
@@ -51,7 +52,7 @@ def scree(model: Any, *, ax: Axes | None = None) -> Axes:
     for number, height in zip(numbers, heights, strict=True) if few else ():
         # The line starts on top of the first bar, so tall bars hold their figure inside.
         inside = height > 0.25 * heights[0]
-        _write(ax, text(height), (number, height), -15 if inside else 4, INK)
+        _write(ax, text(height), (float(number), height), -15 if inside else 4, INK)
 
     line_ax = _second_scale(ax, heights) if cumulative[-1] > _OWN_SCALE_ABOVE * heights[0] else ax
     line_ax.plot(numbers, cumulative, color=_SECOND, marker="o" if few else "", markersize=5)
@@ -91,8 +92,7 @@ def contributions(
     side : "columns" or "rows"
     """
     check_side(side)
-    if n < 1:
-        raise ValueError(f"n must be at least 1, not {n}.")
+    check_count(n, "n")
     points = getattr(model, f"{side}_").to_host()
     (position,) = axis_positions(axis, points.principal.shape[1])
     n_active = int(points.active.sum())

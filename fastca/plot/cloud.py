@@ -12,7 +12,7 @@ from fastca.results.points import Points
 from fastca.results.scalings import coordinates
 
 _WELL_SHOWN = 0.5
-_FAINTEST = 0.2
+_FAINTEST = 0.25
 
 
 @dataclass(eq=False)

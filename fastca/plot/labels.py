@@ -55,7 +55,7 @@ class Labels(LineCollection):
         outliers = [label.is_outlier for label in self._labels]
         xy[outliers] = pulled_to_rim(ax, xy[outliers])
         anchors = ax.transData.transform(xy) / per_point
-        frame = ax.bbox.extents / per_point + [1, 1, -1, -1]
+        frame = np.array(ax.bbox.extents) / per_point + [1, 1, -1, -1]
         sizes = self._sizes(renderer)
         legend = ax.get_legend()
         blocked = np.array([legend.get_window_extent(renderer).extents] if legend else [])
@@ -88,7 +88,7 @@ class Labels(LineCollection):
             # A hidden text has no extent.
             visible = text.get_visible()
             text.set_visible(True)
-            size = text.get_window_extent(renderer).size / renderer.points_to_pixels(1.0)
+            size = np.divide(text.get_window_extent(renderer).size, renderer.points_to_pixels(1.0))
             sizes.append(size + (_CENTRE_PADDING if label.is_centre else _PADDING))
             text.set_visible(visible)
         return np.array(sizes)
@@ -115,4 +115,7 @@ def _annotate(ax: Axes, label: Label, over_points: bool) -> Annotation:
         text.set_bbox({"boxstyle": "round,pad=0.25", "facecolor": label.colour, "linewidth": 0})
     elif over_points:
         text.set_path_effects([withStroke(linewidth=3, foreground="white", alpha=0.92)])
+    else:
+        # Unlike a halo, a plain backing keeps the label editable in SVG and PDF.
+        text.set_bbox({"pad": 0.3, "facecolor": "white", "alpha": 0.8, "linewidth": 0})
     return text

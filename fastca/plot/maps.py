@@ -26,7 +26,13 @@ from fastca.results.outliers import outlier_reach, reach
 from fastca.results.scalings import PRINCIPAL, SCALINGS, Side, axis_positions, check_side, scale_of
 from fastca.stats.ellipses import Ellipses
 
-_ORIGIN = {"color": MUTED, "linewidth": 0.7, "linestyle": (0, (4, 3)), "alpha": 0.7, "zorder": 1.2}
+_ORIGIN: dict[str, Any] = {
+    "color": MUTED,
+    "linewidth": 0.7,
+    "linestyle": (0, (4, 3)),
+    "alpha": 0.7,
+    "zorder": 1.2,
+}
 _MOST_ENTRIES_INSIDE = 4
 _CORNERS = {
     "upper right": (1, 1),

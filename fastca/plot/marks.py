@@ -1,6 +1,7 @@
 """What stands for points on a map: markers, density, arrows and ellipses."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -22,6 +23,16 @@ _LABELLED_AREA = 36.0
 _CENTRE_AREA = 95.0
 _HEAVIEST_AREA = 360.0
 _DENSITY_CELLS = 420
+_ARROW: dict[str, Any] = {
+    "angles": "xy",
+    "scale_units": "xy",
+    "scale": 1,
+    "units": "inches",
+    "width": 0.012,
+    "headwidth": 7,
+    "headlength": 10,
+    "headaxislength": 8.5,
+}
 
 
 def marker_areas(cloud: Cloud, heaviest: float | None) -> np.ndarray:
@@ -33,7 +44,9 @@ def marker_areas(cloud: Cloud, heaviest: float | None) -> np.ndarray:
         return np.maximum(_HEAVIEST_AREA * cloud.points.masses / heaviest, min(crowded, 8.0))
     if cloud.layer.role == "centres":
         return np.full(len(cloud), _CENTRE_AREA)
-    return np.where(cloud.labelled, _LABELLED_AREA, crowded)
+    # A triangle fills less of its square than a circle does.
+    labelled = _LABELLED_AREA * (1.5 if cloud.layer.side == "columns" else 1.1)
+    return np.where(cloud.labelled, labelled, crowded)
 
 
 def draw_points(ax: Axes, cloud: Cloud, areas: np.ndarray, as_arrows: bool) -> None:
@@ -62,12 +75,13 @@ def _draw_markers(
         colours[:, 3] *= 0.75
     hollow = ~cloud.points.active[positions, None] & (role == "points")
     ax.scatter(
-        *cloud.xy[positions].T,
+        cloud.xy[positions, 0],
+        cloud.xy[positions, 1],
         s=areas[positions],
         marker=_shape(cloud),
         facecolors=np.where(hollow, 0.0, colours),
-        edgecolors=np.where(hollow, colours, 1.0),
-        linewidths=np.where(hollow[:, 0], 1.1, 0.6 * on_top),
+        edgecolors=np.where(hollow, colours, 1.0).tolist(),
+        linewidths=np.where(hollow[:, 0], 1.1, 0.6 * on_top).tolist(),
         zorder=5
         if on_top
         else 1.4
@@ -100,7 +114,7 @@ def _shape(cloud: Cloud) -> str:
 def _draw_density(ax: Axes, cloud: Cloud, selection: np.ndarray) -> None:
     """Shade each cell by its count, on a log scale, in the mean colour of its points."""
     view = ax.viewLim.frozen()
-    shape = np.ceil(_DENSITY_CELLS * ax.bbox.size / ax.bbox.size.max()).astype(int)
+    shape = np.ceil(_DENSITY_CELLS * np.array(ax.bbox.size) / max(ax.bbox.size)).astype(int)
     x, y = (
         ((cloud.xy[:, k] - view.min[k]) * (shape[k] / view.size[k])).astype(int)[selection]
         for k in (0, 1)
@@ -138,10 +152,8 @@ def draw_arrows(ax: Axes, cloud: Cloud) -> np.ndarray:
     )
     tips = cloud.xy[positions]
     colours = cloud.colours(positions) * [1, 1, 1, 0.8]
-    style = {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "inches", "width": 0.012}
-    heads = {"headwidth": 7, "headlength": 10, "headaxislength": 8.5}
     if len(tips):
-        ax.quiver(*np.zeros_like(tips.T), *tips.T, color=colours, gid="arrows", **style, **heads)
+        ax.quiver(*np.zeros_like(tips.T), *tips.T, color=colours, gid="arrows", **_ARROW)
     return (np.linspace(0, 0.95, 60)[:, None, None] * tips).reshape(-1, 2)
 
 

@@ -63,7 +63,7 @@ def _pierced(leaders: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Return a matrix that says which segments pass through which boxes."""
     samples = leaders[:, 0] + _ALONG_LEADER * (leaders[:, 1] - leaders[:, 0])
     inside = overlaps(_around(samples.reshape(-1, 2), 0.0), boxes)
-    return inside.reshape(len(_ALONG_LEADER), len(leaders), len(boxes)).any(axis=0)
+    return inside.reshape(len(_ALONG_LEADER), len(leaders), len(boxes)).sum(axis=0) > 0
 
 
 class _Crowd:
@@ -72,7 +72,7 @@ class _Crowd:
     def __init__(self, points: np.ndarray, frame: np.ndarray) -> None:
         self._corner = np.tile(frame[:2], 2)
         edges = [np.arange(frame[k], frame[k + 2] + 2 * _CELL, _CELL) for k in (0, 1)]
-        counts = np.histogram2d(*points.T, bins=edges)[0]
+        counts = np.histogram2d(points[:, 0], points[:, 1], bins=edges)[0]
         self._sums = np.pad(counts.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
 
     def under(self, boxes: np.ndarray) -> np.ndarray:

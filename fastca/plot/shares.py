@@ -11,8 +11,8 @@ from fastca.base.errors import listed
 from fastca.plot.style import add_caption, add_legend, bar_axes, set_axis_titles
 from fastca.results.layers import GROUP_COLOURS, largest
 from fastca.results.scalings import Side, check_side
-from fastca.tables.adapters import as_table
-from fastca.tables.labels import labels_or_positions, positions_of
+from fastca.stats.inputs import check_count, host_table, labels_of, margins
+from fastca.tables.labels import positions_of
 
 _SHAPES = "oD^svPX<>p"
 _DEFAULT_PROFILES = 5
@@ -30,23 +30,20 @@ def profiles(
     n : the most columns (rows) to show: those where the profiles differ most from the average
     """
     check_side(side)
-    if n < 1:
-        raise ValueError(f"n must be at least 1, not {n}.")
-    table = as_table(table if side == "rows" else as_table(table).T)
-    counts = table.counts.astype(np.float64)
-    names = labels_or_positions(table.row_labels, table.shape[0])
-    totals = counts.sum(axis=1)
+    check_count(n, "n")
+    table = host_table(table if side == "rows" else host_table(table).T)
+    names, categories = labels_of(table)
+    totals, category_totals = margins(table.counts)
     if not totals.any():
         raise ValueError("The table has no profiles: every cell is 0.")
-    average = counts.sum(axis=0) / totals.sum()
+    average = category_totals / totals.sum()
     if labels is None:
-        chosen = _most_inertia(counts, totals, average)
+        chosen = _most_inertia(table.counts, totals, average)
     else:
         chosen = _checked(positions_of(labels, names, "labels"), names, totals)
-    shares = counts[chosen].toarray() / totals[chosen, None]
+    shares = table.counts[chosen].toarray() / totals[chosen, None]
     shown = _most_telling(shares, average, n)
 
-    categories = labels_or_positions(table.column_labels, table.shape[1])
     ax = bar_axes(ax, categories[shown], 0.27 + 0.025 * len(chosen))
     lines = np.arange(len(shown))
     bars = ax.barh(lines, average[shown], height=0.8, color="#dfe3e8")
@@ -72,7 +69,7 @@ def profiles(
 
 
 def _most_inertia(counts: Any, totals: np.ndarray, average: np.ndarray) -> np.ndarray:
-    chi_squares = divide(counts.power(2) @ divide(1.0, average), totals) - totals
+    chi_squares = divide(counts.power(2, dtype=np.float64) @ divide(1.0, average), totals) - totals
     filled = np.flatnonzero(totals)
     return np.sort(filled[largest(chi_squares[filled], _DEFAULT_PROFILES)])
 

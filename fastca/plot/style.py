@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import SubplotParams
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
+from matplotlib.text import Annotation
 
 from fastca.base.extras import require
 
@@ -88,13 +91,14 @@ def bar_axes(ax: Axes | None, labels: Sequence[Any], inches_each: float) -> Axes
     ax = styled_axes(ax, (7.0, 1.3 + inches_each * max(len(labels), 3)))
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_yticks(range(len(labels)), [shortened(label) for label in labels], **plain_text())
-    ax.tick_params(axis="y", length=0, pad=6, labelcolor=INK, labelsize=9.5)
+    line_height = ax.bbox.height * 72 / ax.figure.dpi / len(labels)
+    ax.tick_params(axis="y", length=0, pad=6, labelcolor=INK, labelsize=min(9.5, 0.8 * line_height))
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.xaxis.set_major_formatter(percent_tick)
     return ax
 
 
-def percent_tick(share: float, _position: int) -> str:
+def percent_tick(share: float, _position: float) -> str:
     """Format a tick as a percentage, without trailing zeros."""
     return f"{100 * share:g}%"
 
@@ -131,12 +135,16 @@ def add_legend(ax: Axes, entries: Sequence[tuple[Artist, Any]], corner: str | No
 
 def add_caption(ax: Axes, sentences: Iterable[str]) -> None:
     """Write notes in small print under the horizontal axis's title."""
-    # An average character is a little over half as wide as the font is high.
-    columns = int(ax.bbox.width * 72 / ax.figure.dpi / (0.53 * _CAPTION_SIZE))
-    lines = textwrap.wrap(" ".join(sentences), max(columns, 30))
-    if lines:
-        ax.annotate(
-            "\n".join(lines),
+    if paragraph := " ".join(sentences):
+        ax.add_artist(_Caption(ax, paragraph))
+
+
+class _Caption(Annotation):
+    """Text as wide as its axes, which breaks into more lines if the figure is made smaller."""
+
+    def __init__(self, ax: Axes, paragraph: str) -> None:
+        super().__init__(
+            paragraph,
             xy=(0, 0),
             xycoords=(ax.transAxes, ax.xaxis.label),
             xytext=(0, -6),
@@ -146,6 +154,19 @@ def add_caption(ax: Axes, sentences: Iterable[str]) -> None:
             fontsize=_CAPTION_SIZE,
             linespacing=1.3,
             annotation_clip=False,
+            clip_on=False,
             gid="caption",
             **plain_text(),
         )
+        self._paragraph = paragraph
+        self._figure_inches = np.divide(ax.figure.bbox.size, ax.figure.dpi)
+        # An average character is a little over half as wide as the font is high.
+        characters = ax.bbox.width * 72 / ax.figure.dpi / (0.53 * _CAPTION_SIZE)
+        self._columns = characters * len(paragraph) / display_width(paragraph)
+
+    def update_positions(self, renderer: RendererBase) -> None:
+        inches = np.divide(self.figure.bbox.size, self.figure.dpi)
+        # The axes' own width would feed back into the layout that sets it.
+        shrinkage = min(1.0, *(inches / self._figure_inches))
+        self.set_text(textwrap.fill(self._paragraph, max(int(self._columns * shrinkage), 20)))
+        super().update_positions(renderer)

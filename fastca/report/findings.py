@@ -3,16 +3,19 @@
 from typing import Any, NamedTuple
 
 from fastca import stats
+from fastca.base.arrays import to_host
 from fastca.report.sections import Section, clipped
 from fastca.results.layers import Layer, axis_titles, is_numbered, percent
 from fastca.results.points import Points
 from fastca.results.summary import poles
+from fastca.stats.inputs import fitted_table
 
 MOST_DESCRIBED_AXES = 10
 
 _PER_POLE = 8
 _NEGLIGIBLE = 0.01
 _CELLS = 20
+_CELL_HEADERS = {"row_share": "share of row", "adjusted_residual": "adjusted residual"}
 
 
 class PolePoint(NamedTuple):
@@ -67,6 +70,11 @@ def sections(model: Any, table: Any) -> list[Section]:
         return []
     note = (
         "These cells differ most from what the row and column totals alone would give. A positive "
-        "residual means more than expected. Check here any pairing that the map suggests."
+        "residual means more than expected; an adjusted residual within ±2 could be chance."
     )
-    return [Section("Strongest cells", note, {"": stats.cells(table, n=_CELLS)})]
+    active = {side: to_host(getattr(model, f"{side}_").active) for side in ("rows", "columns")}
+    subsets = {side: mask for side, mask in active.items() if not mask.all()}
+    cells = stats.cells(fitted_table(model, table), n=_CELLS, **subsets)
+    cells["row_share"] = cells["row_share"].map(percent)
+    cells = cells.set_index(["row", "column"]).rename(columns=_CELL_HEADERS)
+    return [Section("Strongest cells", note, {"": cells})]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import to_host
+from fastca.base.errors import listed
 from fastca.results.points import Points
 from fastca.results.scalings import Side, check_side
 
@@ -155,6 +156,8 @@ def _coded_groups(layer: Layer) -> tuple[np.ndarray, list[str]]:
     groups = pd.Series(groups)
     has_order = isinstance(groups.dtype, pd.CategoricalDtype) or groups.dtype.kind in "biuf"
     codes, names = pd.factorize(groups, sort=has_order)
+    if len(labels) and not len(names):
+        raise ValueError(f"None of the {layer.side} ({listed(labels, 3)}) has a group.")
     return codes, [str(name) for name in names]
 
 

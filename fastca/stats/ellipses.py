@@ -8,7 +8,7 @@ import pandas as pd
 
 from fastca.base.arrays import divide
 from fastca.results.scalings import Side, axis_positions, check_side
-from fastca.tables.adapters import as_table
+from fastca.stats.inputs import host_table
 from fastca.tables.labels import align_columns, labels_or_positions, positions_of
 
 
@@ -110,7 +110,7 @@ def confidence_ellipses(
     positions = axis_positions(axes, onto.principal.shape[1])
     if len(positions) != 2:
         raise ValueError(f"Ellipses need two axes, but axes={axes!r}.")
-    table = as_table(table if side == "rows" else as_table(table).T)
+    table = host_table(table if side == "rows" else host_table(table).T)
     table = align_columns(table, onto.labels, "column" if side == "rows" else "row")
     counts, names = table.counts, labels_or_positions(table.row_labels, table.shape[0])
     if table.row_labels is None and len(own) == len(names):

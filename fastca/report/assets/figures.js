@@ -6,9 +6,9 @@ const PLAIN_AXIS = { fixedrange: true, linecolor: RULE, gridcolor: "#eceef1", ze
 const [LABEL_FONT_SIZE, LABEL_HEIGHT] = [13, 17];
 const ruler = document.createElement("canvas").getContext("2d");
 
-// Plotly reads tags and entities in any text that it is given.
+// Plotly reads tags, entities and %{templates} in any text that it is given.
 function asText(text) {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return text.replace(/[&<>%]/g, (char) => `&#${char.charCodeAt(0)};`);
 }
 
 function shortened(label, longest = 32) {

@@ -29,7 +29,7 @@ function project(layer, axes, [singularPower, massPower], floor) {
     x,
     y: y ?? ranks(x, floor),
     quality,
-    opacity: quality.map((cos2) => (fades ? 0.2 + 0.8 * Math.min(cos2 / wellShown, 1) : 1)),
+    opacity: quality.map((cos2) => (fades ? 0.25 + 0.75 * Math.min(cos2 / wellShown, 1) : 1)),
     reach: x.map((value, i) => Math.max(Math.abs(value), y ? Math.abs(y[i]) : 0)),
     order: Array.from(x.keys()).sort((a, b) => importance[b] - importance[a]),
   };
