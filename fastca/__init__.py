@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fastca.base.errors import ConvergenceError as ConvergenceError
     from fastca.models.ca import CA as CA
+    from fastca.models.joint_ca import JointCA as JointCA
     from fastca.models.loading import load as load
+    from fastca.models.mca import MCA as MCA
     from fastca.models.text_ca import TextCA as TextCA
     from fastca.results.points import Points as Points
     from fastca.tables.table import Table as Table
@@ -17,6 +19,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "CA": "fastca.models.ca",
     "ConvergenceError": "fastca.base.errors",
+    "JointCA": "fastca.models.joint_ca",
+    "MCA": "fastca.models.mca",
     "Points": "fastca.results.points",
     "Table": "fastca.tables.table",
     "TextCA": "fastca.models.text_ca",

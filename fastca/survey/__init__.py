@@ -1,0 +1,1 @@
+"""Coding a frame of answers into the sparse indicator table."""
