@@ -15,7 +15,7 @@ from fastca.base.progress import progress_bar
 from fastca.text.documents import Text
 from fastca.text.tokenizer import PUNCTUATION_TO_SPACE, Tokenizer, split
 
-_BATCH_BYTES = 1 << 22
+_BATCH_BYTES = 1 << 23
 _BYTES_PER_OBJECT = 16
 _CHARACTERS_PER_TASK = 500_000
 
@@ -118,9 +118,9 @@ def _factorised(batches: Iterable[tuple[list[Any], bool]]) -> Iterator[_Factoris
     with ThreadPoolExecutor(1) as pool:
         for batch, is_large in batches:
             if is_large and set(map(type, batch)) == {bytes}:
-                from fastca.text.kernels import factorise_bytes
+                from fastca.text.kernels import PADDING, factorise_bytes
 
-                text = b" ".join([*batch, b""])
+                text = b" ".join([*batch, PADDING])
                 offsets = _offsets(batch) + np.arange(len(batch) + 1)
                 pending.append(pool.submit(factorise_bytes, text, offsets, PUNCTUATION_TO_SPACE))
             else:

@@ -15,6 +15,7 @@ _SPACE = ord(" ")
 _SLOT = np.dtype([("head", "u8"), ("tail", "u8"), ("number", "i4"), ("length", "i4")])
 _FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+_CHUNK = 128
 PADDING = b" " * 16
 _LONGEST_TEXT = 2**31 - 1
 
@@ -121,15 +122,22 @@ def add_neighbours(
     sums = np.zeros(n_terms + 1, values.dtype)
     cells = np.zeros(n_terms // 64 + 1, np.int64)
     blocks = np.zeros(n_terms // 4096 + 1, np.int64)
+    near = np.empty((2, _CHUNK), np.int32)
     n_cells = 0
     for row in range(len(starts) - 1):
         for k in range(np.uint64(old_starts[row]), np.uint64(old_starts[row + 1])):
             _add(sums, cells, blocks, old_columns[k], old_values[k])
-        for k in range(np.uint64(first_occurrence[row]), np.uint64(first_occurrence[row + 1])):
-            centre = np.int64(positions[k])
+        for chunk in range(first_occurrence[row], first_occurrence[row + 1], _CHUNK):
+            size = min(_CHUNK, first_occurrence[row + 1] - chunk)
+            # Windows lie all over memory. Copied in a loop of their own, many load at once.
             for i in range(len(weights)):
-                _add(sums, cells, blocks, padded[np.uint64(centre - i - 1)], weights[i])
-                _add(sums, cells, blocks, padded[np.uint64(centre + i + 1)], weights[i])
+                for k in range(size):
+                    centre = positions[np.uint64(chunk + k)]
+                    near[0, k] = padded[np.uint64(centre - i - 1)]
+                    near[1, k] = padded[np.uint64(centre + i + 1)]
+                for k in range(size):
+                    _add(sums, cells, blocks, near[0, k], weights[i])
+                    _add(sums, cells, blocks, near[1, k], weights[i])
         for block in range(len(blocks)):
             while blocks[block]:
                 word = np.uint64(block * 64 + trailing_zeros(blocks[block]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import pairwise
 from numbers import Integral
 from tempfile import SpooledTemporaryFile
@@ -21,8 +20,9 @@ from fastca.text.tokenizer import Tokenizer
 
 WIDEST_WINDOW = 1000
 _SPOOL_BYTES = 1 << 23
-_FEWEST_TOKENS_PER_ROUND = 1 << 21
-_BANDS = 8
+_PAIRS_PER_ROUND = 10**7, 10**8
+_MOST_BANDS = 64
+_CELLS_PER_BAND = 1 << 20
 
 
 def cooccurrence(
@@ -100,19 +100,16 @@ def count_windows(
     if weights.dtype.kind == "i" and 2 * len(weights) * terms.occurrences.max() < 2**31:
         weights = weights.astype(np.int32)
 
-    # Bands of rows with equal work are counted side by side. A round rewrites them all, so it
-    # takes in as many tokens as pay for that.
-    work = np.cumsum(terms.occurrences)
-    edges = np.unique([0, *np.searchsorted(work, work[-1] * np.arange(_BANDS) / _BANDS), n_terms])
-    bands = [sparse.csr_array((b - a, n_terms), dtype=weights.dtype) for a, b in pairwise(edges)]
+    counts = sparse.csr_array((n_terms, n_terms), dtype=weights.dtype)
     pieces = (_padded(t.renumbered(numbers), len(weights), n_terms) for t in _read(spool))
+    # A round rewrites the whole table, so it takes in as many pairs as pay for that.
+    fewest_pairs = int(np.clip(n_terms**2, *_PAIRS_PER_ROUND))
     with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
-        while waiting := take(pieces, max(_FEWEST_TOKENS_PER_ROUND, sum(b.nnz for b in bands))):
+        while waiting := take(pieces, max(fewest_pairs, 4 * counts.nnz) // (2 * len(weights)) + 1):
             padded = np.concatenate(waiting)
             waiting.clear()
-            add = partial(_add_to_band, padded, _occurrences(padded, n_terms), weights)
-            bands = list(pool.map(add, bands, edges))
-    return Table(sparse.vstack(bands, format="csr"), terms.labels, terms.labels)
+            counts = _with_neighbours(counts, padded, weights, pool)
+    return Table(counts, terms.labels, terms.labels)
 
 
 def _read(spool: IO[bytes]) -> Iterator[Tokens]:
@@ -140,23 +137,39 @@ def _occurrences(padded: np.ndarray, n_terms: int) -> tuple[np.ndarray, np.ndarr
     return by_term.indptr, by_term.data
 
 
-def _add_to_band(
-    padded: np.ndarray,
-    occurrences: tuple[np.ndarray, np.ndarray],
-    weights: np.ndarray,
-    band: sparse.csr_array,
-    first_row: int,
+def _with_neighbours(
+    counts: sparse.csr_array, padded: np.ndarray, weights: np.ndarray, pool: ThreadPoolExecutor
 ) -> sparse.csr_array:
+    """Return `counts` plus the pairs in `padded`. Bands of rows are counted side by side."""
     from fastca.text.kernels import add_neighbours
 
-    n_rows, n_terms = band.shape
-    first = occurrences[0][first_row : first_row + n_rows + 1]
-    new_cells = 2 * len(weights) * np.diff(first).astype(np.int64)
-    room = np.minimum(np.diff(band.indptr) + new_cells, n_terms).sum()
-    starts = np.zeros(n_rows + 1, np.int32 if room < 2**31 else np.int64)
-    columns, values = np.empty(room, np.int32), np.empty(room, weights.dtype)
-    before, after = (band.indptr, band.indices, band.data), (starts, columns, values)
-    add_neighbours(padded, (first, occurrences[1]), weights, before, after, n_terms)
+    n_terms = counts.shape[0]
+    first, positions = _occurrences(padded, n_terms)
+    work = np.diff(counts.indptr) + 2 * len(weights) * np.diff(first[:-1]).astype(np.int64)
+    room = np.minimum(work, n_terms)
+
+    def count_band(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        start, stop = rows
+        before = counts.indptr[start : stop + 1], counts.indices, counts.data
+        after = np.zeros(stop - start + 1, np.int64), *_cells(room[start:stop].sum(), weights)
+        add_neighbours(
+            padded, (first[start : stop + 1], positions), weights, before, after, n_terms
+        )
+        return after
+
+    shares = np.linspace(0, work.sum(), min(work.sum() // _CELLS_PER_BAND, _MOST_BANDS) + 1, False)
+    bands = list(pairwise(np.unique([*np.searchsorted(np.cumsum(work), shares), n_terms])))
+    starts = np.zeros(n_terms + 1, np.int32 if room.sum() < 2**31 else np.int64)
+    columns, values = _cells(room.sum(), weights)
+    for (start, stop), (ends, *cells) in zip(bands, pool.map(count_band, bands), strict=True):
+        starts[start : stop + 1] = starts[start] + ends
+        for whole, part in zip((columns, values), cells, strict=True):
+            whole[starts[start] : starts[stop]] = part[: ends[-1]]
     columns.resize(starts[-1], refcheck=False)
     values.resize(starts[-1], refcheck=False)
-    return sparse.csr_array((values, columns, starts), band.shape)
+    return sparse.csr_array((values, columns, starts), counts.shape)
+
+
+def _cells(room: int, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return space for columns and values. What stays unwritten takes no memory."""
+    return np.empty(room, np.int32), np.empty(room, weights.dtype)

@@ -22,7 +22,8 @@ def texts():
 def _batching(request, monkeypatch):
     if request.param == "many batches":
         monkeypatch.setattr(encoding, "_BATCH_BYTES", 3000)
-        monkeypatch.setattr(windows, "_FEWEST_TOKENS_PER_ROUND", 10)
+        monkeypatch.setattr(windows, "_PAIRS_PER_ROUND", (10, 10))
+        monkeypatch.setattr(windows, "_CELLS_PER_BAND", 100)
         monkeypatch.setattr(windows, "_SPOOL_BYTES", 100)
 
 
@@ -46,8 +47,9 @@ def test_scanner_tells_apart_words_whose_keys_collide_and_outgrows_its_table():
     # Thue-Morse strings collide under every polynomial hash modulo 2**64.
     first = bytes(97 + i.bit_count() % 2 for i in range(2048))
     second = first.translate(bytes.maketrans(b"ab", b"ba"))
+    first, second = b"x" * 16 + first, b"x" * 16 + second
     words = [first, second, first, *(b"w%d" % n for n in range(70_000))]
-    text = b" ".join([*words, b""])
+    text = b" ".join([*words, kernels.PADDING])
     found, ids, _ = kernels.factorise_bytes(text, np.array([0, len(text)]), PUNCTUATION_TO_SPACE)
     assert [found[i] for i in ids] == words
 
