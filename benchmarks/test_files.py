@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,8 @@ def test_read_wide(benchmark, tmp_path, suffix, kind, shape):
     getattr(frame, f"to_{kind}")(path)
 
     def with_pandas():
-        return sparse.csr_array(getattr(pd, f"read_{kind}")(path, index_col=0).to_numpy())
+        read = partial(pd.read_excel, engine="calamine") if kind == "excel" else pd.read_csv
+        return sparse.csr_array(read(path, index_col=0).to_numpy())
 
     table, expected = beside(benchmark, lambda: read_table(path), with_pandas)
     assert (table.counts != expected).nnz == 0
@@ -95,7 +97,7 @@ def test_write_points(benchmark, tmp_path, model):
         lambda: write_points(paths[0], [model.rows_], progress=False),
         lambda: model.rows_.to_frame().to_csv(paths[1]),
     )
-    ours, expected = (pd.read_csv(path, float_precision="round_trip") for path in paths)
+    ours, expected = (pd.read_csv(path) for path in paths)
     pd.testing.assert_frame_equal(ours, expected)
 
 

@@ -18,6 +18,7 @@ from fastca import __version__
 
 COMMANDS = {
     "fit": "analyse a table of counts",
+    "mca": "analyse a survey: multiple correspondence analysis",
     "project": "place new data on the axes of a saved model",
 }
 

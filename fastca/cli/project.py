@@ -10,6 +10,8 @@ from fastca.cli import options
 # `project(model, args) -> (side, points)` and may have `add_project_arguments(parser)`.
 _COMMAND_OF_MODEL = {
     "CA": "fit",
+    "JointCA": "mca",
+    "MCA": "mca",
 }
 
 

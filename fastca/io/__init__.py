@@ -3,6 +3,7 @@
 from fastca.io.batches import Records
 from fastca.io.documents import read_documents
 from fastca.io.records import open_records
+from fastca.io.survey import read_survey
 from fastca.io.tables import read_table
 
-__all__ = ["Records", "open_records", "read_documents", "read_table"]
+__all__ = ["Records", "open_records", "read_documents", "read_survey", "read_table"]

@@ -53,7 +53,7 @@ def regular_batches(
         ):
             for batch in reader:
                 columns = [coded([column]) for column in batch.columns]
-                texts = "".join("".join(column.texts) for column in columns)
+                texts = "".join("".join(column.texts.tolist()) for column in columns)
                 # Arrow lets a stray quotation mark swallow lines.
                 if any(mark in texts for mark in '"\r\n'):
                     raise IrregularText

@@ -57,7 +57,9 @@ class Records(ABC):
     header_row: int | None = None
 
     @abstractmethod
-    def batches(self, columns: Sequence[int] | None = None) -> Generator[pd.DataFrame]:
+    def batches(
+        self, columns: Sequence[int] | None = None, *, cells: int = BATCH_CELLS
+    ) -> Generator[pd.DataFrame]:
         """Yield the records, or these columns of them, from the start on each call.
 
         Every cell is a `str`, and "" if it is blank. Empty rows are left out. The frames'

@@ -1,6 +1,8 @@
 """From records to a sparse table, one batch at a time, so that nothing large is ever dense."""
 
+import itertools
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +11,7 @@ from scipy import sparse
 from fastca.base.errors import counted, listed
 from fastca.base.progress import progress_bar
 from fastca.io.batches import Coded, CodedBatch, Records
-from fastca.io.header import as_label
+from fastca.io.header import tidy_labels
 from fastca.io.layout import Layout
 from fastca.io.numbers import BadCell, CountParser
 from fastca.io.totals import is_named_total
@@ -46,7 +48,7 @@ def _batches(records: Records, groups: list[list[int]], progress: bool) -> Itera
 
 
 def _labels(cells: Coded) -> Coded:
-    return Coded(cells.codes, np.fromiter(map(as_label, cells.texts), object, len(cells.texts)))
+    return Coded(cells.codes, np.array(tidy_labels(cells.texts.tolist()), object))
 
 
 def _footnotes(texts: list[str]) -> tuple[str, ...]:
@@ -88,13 +90,12 @@ class _Labels:
     """One side of a long table: its labels in order of appearance, and each line's position."""
 
     def __init__(self) -> None:
-        self._positions: dict[str, int] = {}
+        self._positions: dict[str, int] = defaultdict(itertools.count().__next__)
         self.lines = array("i")
 
     def add(self, cells: Coded) -> None:
-        known = self._positions
-        positions = [known.setdefault(text, len(known)) for text in cells.texts.tolist()]
-        self.lines.frombytes(np.array(positions, np.intc)[cells.codes].tobytes())
+        positions = np.fromiter(map(self._positions.__getitem__, cells.texts.tolist()), np.intc)
+        self.lines.frombytes(positions[cells.codes].view(np.uint8).data)
 
     def labels(self) -> np.ndarray:
         return np.array(list(self._positions), object)
@@ -121,7 +122,7 @@ def read_long(records: Records, layout: Layout, decimal: str | None, progress: b
             row, column, found = row.take(~unlabelled), column.take(~unlabelled), found[~unlabelled]
         rows.add(row)
         columns.add(column)
-        values.frombytes(found.tobytes())
+        values.frombytes(found.view(np.uint8).data)
     row_labels, column_labels = rows.labels(), columns.labels()
     where = np.frombuffer(rows.lines, np.intc), np.frombuffer(columns.lines, np.intc)
     shape = len(row_labels), len(column_labels)

@@ -17,6 +17,7 @@ from fastca.io.header import Row, read_header
 from fastca.io.text_files import encoding_notes, find_encoding
 
 _HEAD_ROWS = 100
+_HEAD_CELLS = 50_000
 _LARGE_FILE_BYTES = 1 << 20
 
 
@@ -40,10 +41,12 @@ class GridRecords(Records):
             rows_above = counted(len(skipped), "row")
             self.notes = (f"Skipped {rows_above} above the header: {listed(skipped, 2)}.",)
 
-    def batches(self, columns: Sequence[int] | None = None) -> Generator[pd.DataFrame]:
+    def batches(
+        self, columns: Sequence[int] | None = None, *, cells: int = BATCH_CELLS
+    ) -> Generator[pd.DataFrame]:
         columns = list(range(len(self.header)) if columns is None else columns)
-        for numbers, cells in self._blocks(self.header_row + 1, BATCH_CELLS, pad=True):
-            yield pd.DataFrame(cells[:, columns], numbers, columns, dtype=object, copy=False)
+        for numbers, block in self._blocks(self.header_row + 1, cells, pad=True):
+            yield pd.DataFrame(block[:, columns], numbers, columns, dtype=object, copy=False)
 
     def coded_batches(self, groups: Sequence[Sequence[int]]) -> Iterator[CodedBatch]:
         return self._coded_from(self.header_row + 1, groups)
@@ -147,11 +150,11 @@ class TextRecords(GridRecords):
 
 
 def _head(rows: Iterator[Row], skip: int) -> list[Row]:
-    """Return the rows as far as the hundredth after `skip` that is not empty."""
+    """Return the rows as far as the hundredth after `skip` that is not empty, or fewer if wide."""
     head, filled = list(islice(rows, skip)), 0
     for row in rows:
         head.append(row)
         filled += any(map(str.strip, row))
-        if filled == _HEAD_ROWS:
+        if filled == _HEAD_ROWS or (filled >= 10 and filled * len(row) > _HEAD_CELLS):
             break
     return head

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 Row = list[str]
 
@@ -22,13 +22,17 @@ class Header:
 
 def as_label(cell: str) -> str:
     """Trim a cell, and join the accents that macOS stores apart from their letters."""
-    cell = cell.strip()
     # Only where there are such marks: NFC also replaces the old forms of kanji in people's names.
-    return cell if cell.isascii() or not _MARK.search(cell) else unicodedata.normalize("NFC", cell)
+    return (unicodedata.normalize("NFC", cell) if _MARK.search(cell) else cell).strip()
+
+
+def tidy_labels(cells: list[str]) -> list[str]:
+    """Apply `as_label` to many cells, quickly where none has such a mark."""
+    return list(map(as_label if _MARK.search("".join(cells)) else str.strip, cells))
 
 
 def _filled(row: Row) -> set[int]:
-    return {position for position, cell in enumerate(row) if cell.strip()}
+    return set(compress(range(len(row)), map(str.strip, row)))
 
 
 def _has_number(row: Row) -> bool:
@@ -37,7 +41,7 @@ def _has_number(row: Row) -> bool:
 
 def find_header_row(head: list[Row]) -> int:
     """Return the number of the first row that spans the table, as titles and banners do not."""
-    rows = [(number, row) for number, row in enumerate(head, 1) if _filled(row)]
+    rows = [(number, row) for number, row in enumerate(head, 1) if any(map(str.strip, row))]
     widths = sorted(len(_filled(row)) for _, row in rows)
     usual = widths[len(widths) // 2]
     is_numeric = any(_has_number(row) for _, row in rows[1:])
@@ -59,8 +63,8 @@ def find_header_row(head: list[Row]) -> int:
 def read_header(head: list[Row], row: int | None, *, ragged: bool) -> Header:
     """Return the header. `ragged` says that rows end at their last value, as a sheet's do."""
     row = find_header_row(head) if row is None else row
-    names = [as_label(cell) for cell in head[row - 1]] if row else []
-    body = [cells for cells in head[row:] if _filled(cells)]
+    names = tidy_labels(head[row - 1]) if row else []
+    body = [cells for cells in head[row:] if any(map(str.strip, cells))]
     used = set().union(*map(_filled, body))
     # R leaves out the cell above the row names.
     short_of_one = all(len(cells) == len(names) + 1 for cells in body) and len(names) in used

@@ -39,7 +39,8 @@ class _Sample:
     """The first rows of each column."""
 
     def __init__(self, records: Records) -> None:
-        with closing(records.batches()) as batches:
+        size = _SAMPLE_ROWS * min(len(records.header), 50)
+        with closing(records.batches(cells=size)) as batches:
             batch = next(batches, None)
         if batch is None:
             raise ValueError(f"{records.path} has no rows under its header.")

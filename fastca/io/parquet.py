@@ -42,11 +42,13 @@ class ParquetRecords(Records):
                 arrays = {at: batch[field] for at, field in zip(columns, fields, strict=True)}
                 yield np.arange(first, first := first + len(batch)), arrays
 
-    def batches(self, columns: Sequence[int] | None = None) -> Generator[pd.DataFrame]:
+    def batches(
+        self, columns: Sequence[int] | None = None, *, cells: int = BATCH_CELLS
+    ) -> Generator[pd.DataFrame]:
         columns = list(range(len(self.header)) if columns is None else columns)
-        for numbers, arrays in self._blocks(columns, BATCH_CELLS):
-            cells = np.stack([self._texts(at, arrays[at]) for at in columns], axis=1)
-            yield pd.DataFrame(cells, numbers, columns, dtype=object, copy=False)
+        for numbers, arrays in self._blocks(columns, cells):
+            block = np.stack([self._texts(at, arrays[at]) for at in columns], axis=1)
+            yield pd.DataFrame(block, numbers, columns, dtype=object, copy=False)
 
     def coded_batches(self, groups: Sequence[Sequence[int]]) -> Iterator[CodedBatch]:
         for numbers, arrays in self._blocks(

@@ -1,6 +1,5 @@
 """`open_records`: one entry for every format of records."""
 
-from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -37,7 +36,8 @@ def open_records(
 
         return ParquetRecords(path)
     if suffix in (".xlsx", ".xlsm"):
-        return GridRecords(path, partial(sheet_rows, path, sheet), header_row)
+        rows = sheet_rows(path, sheet)
+        return GridRecords(path, lambda: (row for row in rows), header_row)
     if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds"):
         raise ValueError(f"{path}: {suffix} files are not read. Save it as .xlsx or CSV.")
     return TextRecords(path, encoding, delimiter, header_row)

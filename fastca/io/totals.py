@@ -1,7 +1,9 @@
 """Rows and columns of totals, which would shrink every eigenvalue if they were analysed."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,23 +13,24 @@ from fastca.io.selection import select
 from fastca.tables.table import Table
 
 _WORDS = (
-    r"(grand|sub|row|col|column)?[ _.-]?(totals?|sums?)|all|overall|margin|base|σ|∑|totale?s?"
-    r"|totaux|totali|totaal|totalt|(ins)?gesamt\w*|\w*summe|\w*ergebnis|summa|suma|soma|somme"
-    r"|ensemble|razem|ogółem|celkem|yhteensä|toplam|итого|всего|합계|총계|소계|전체"
-    r"|[合総總总小累]?\s*[計计]|総\s*数|全\s*体|総和|集計|全国|トータル"
+    "total|sum|all|overall|margin|base|gesamt|ergebnis|totaal|totaux|soma|somme|ensemble|razem"
+    "|ogółem|celkem|yhteensä|toplam|итого|всего|σ|∑|계|전체|計|计|総数|全体|総和|全国|トータル"
 )
-_TOTAL = re.compile(rf"\W*({_WORDS})\W*|", re.IGNORECASE)
+_BEFORE = "grand|sub|row|col|column|ins|gesamt|zwischen|[합총소合総總总小累集]"
+_ANY_WORD = re.compile(_WORDS)
+_TOTAL = re.compile(rf"({_BEFORE})?({_WORDS})(e|es|i|s|t|a|m[ae])?")
 # As in "East total", "Total (n=120)" or "男性計". These only nominate a row: its counts decide.
-_PERHAPS_TOTAL = re.compile(rf"(?<![a-z])({_WORDS})(?![a-z])|^$", re.IGNORECASE)
+_PERHAPS_TOTAL = re.compile(rf"(?<![a-z]){_TOTAL.pattern}(?![a-z])")
 
 
 def is_named_total(label: str) -> bool:
-    return bool(label and _TOTAL.fullmatch(label))
+    return bool(_TOTAL.fullmatch(re.sub(r"[\s_.:：()（）【】*-]", "", label.lower())))
 
 
 def set_totals_aside(table: Table) -> Table:
     """Drop the rows and columns that are named like totals and add up like them, with a note."""
-    rows, columns = _find_totals(table), _find_totals(table.T)
+    named = _nominees(table.row_labels), _nominees(table.column_labels)
+    rows, columns = _find_totals(table, *named), _find_totals(table.T, *named[::-1])
     notes = _note(table, rows, "row") + _note(table.T, columns, "column")
     return replace(select(table, ~rows, ~columns), notes=table.notes + notes)
 
@@ -40,18 +43,24 @@ def warn_of_doubtful_totals(table: Table) -> Table:
     return replace(table, notes=table.notes + doubts)
 
 
-def _matching(pattern: Any, labels: np.ndarray | None) -> list[int]:
-    return [] if labels is None else [at for at, text in enumerate(labels) if pattern(text)]
+def _nominees(labels: np.ndarray | None) -> list[int]:
+    """Return the positions of the labels that are blank or have a word for a total in them."""
+    if labels is None:
+        return []
+    texts = [label.lower().replace("\u3000", "") for label in labels.tolist()]
+    # The plain words first, which is several times as fast on a large vocabulary.
+    hits = compress(range(len(texts)), map(_ANY_WORD.search, texts))
+    named = [at for at in hits if _PERHAPS_TOTAL.search(texts[at])]
+    return sorted([*named, *np.flatnonzero(labels == "").tolist()])
 
 
 class _Sums:
     """Compare rows with sums of other rows."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, ignored: Sequence[int] = ()) -> None:
         self._counts = table.counts
-        # The corner where two totals meet is often left blank.
         self._compared = np.ones(table.shape[1])
-        self._compared[_matching(_TOTAL.fullmatch, table.column_labels)] = 0
+        self._compared[list(ignored)] = 0
         self.margins = self._counts @ self._compared
 
     def _added(self, rows: Any) -> np.ndarray:
@@ -70,12 +79,15 @@ class _Sums:
         return bool((np.abs(stated - added) <= rounding + 1e-9 * stated).all())
 
 
-def _find_totals(table: Table) -> np.ndarray:
+def _find_totals(table: Table, named: list[int], named_columns: list[int]) -> np.ndarray:
     labels, is_total = table.row_labels, np.zeros(table.shape[0], bool)
-    named = _matching(_PERHAPS_TOTAL.search, labels)
     if labels is None or len(labels) < 3 or not named:
         return is_total
-    sums = _Sums(table)
+    # The corner where two totals meet is often left blank.
+    across: Any = table.column_labels
+    sums = _Sums(
+        table, [at for at in named_columns if not across[at] or is_named_total(across[at])]
+    )
     # A subtotal adds up the rows back to the total before it, or on to the next one.
     for before, row, after in zip([-1, *named], named, [*named[1:], len(labels)], strict=False):
         fewest = 1 if re.search("total|小計", labels[row], re.IGNORECASE) else 2

@@ -3,9 +3,10 @@ import zipfile
 
 import pytest
 
-from fastca.io import read_table, workbook
+from fastca.io import read_table, sheet_xml
 from tests.io.files import CLEAN, GRID, content
 
+pytest.importorskip("python_calamine")
 openpyxl = pytest.importorskip("openpyxl")
 
 
@@ -80,10 +81,18 @@ def test_the_declared_size_is_ignored(tmp_path, declared):
     assert content(read(tmp_path, book_with(), (b"A1:D5", declared))) == CLEAN
 
 
-@pytest.mark.parametrize("limit", ["MOST_CELLS", "MOST_UNPACKED_BYTES", "_MOST_ROWS"])
-def test_limits(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(workbook, limit, 3)
-    with pytest.raises(ValueError, match="over the limit"):
+def test_a_small_file_that_spans_a_huge_sheet(tmp_path):
+    book = book_with()
+    book.active["XFD1048576"].number_format = "0.0"
+    assert content(read(tmp_path, book)) == CLEAN
+    book.active["XFD1048576"] = 1
+    with pytest.raises(ValueError, match="1,048,576 rows and 16,384 columns, over the limit"):
+        read(tmp_path, book)
+
+
+def test_a_workbook_that_unpacks_to_too_much(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheet_xml, "MOST_UNPACKED_BYTES", 100)
+    with pytest.raises(ValueError, match="unpacks to"):
         read(tmp_path, book_with())
 
 
