@@ -17,7 +17,7 @@ from fastca.models.base import Analysis
 from fastca.models.clouds import Projection
 from fastca.results.categories import Categories, by_axis
 from fastca.results.points import Points
-from fastca.results.summary import Summary, short_label
+from fastca.results.summary import Summary
 from fastca.survey.codebook import (
     CodedSurvey,
     Question,
@@ -31,7 +31,7 @@ from fastca.survey.frames import as_frame, for_individuals, row_labels_of
 from fastca.survey.indicator import indicator_matrix
 from fastca.tables.adapters import is_frame
 
-_SUMMARISED_VARIABLES = 20
+_MOST_VARIABLES = 20
 
 
 class SurveyModel(Analysis):
@@ -162,13 +162,7 @@ class SurveyModel(Analysis):
         summary = super().summary(n_axes, n_points)
         if self.n_components_:
             poles = summary.tables.pop("Poles")
-            eta2 = self.categories_.eta2.iloc[:, :n_axes]
-            heading = "Variables"
-            if len(eta2) > _SUMMARISED_VARIABLES:
-                heading += f" (the {_SUMMARISED_VARIABLES} of {len(eta2):,} with the largest η²)"
-            summary.tables[heading] = variables_table(
-                self.categories_, n_axes, _SUMMARISED_VARIABLES
-            )
+            summary.tables["Variables"] = self.categories_.variables_table(n_axes, _MOST_VARIABLES)
             summary.tables["Poles"] = poles[poles.pop("side") == self._side_names[1]]
         return summary
 
@@ -201,20 +195,6 @@ def categories_of(
         covariances=covariances,
         sample_size=sample_size,
     )
-
-
-def variables_table(categories: Categories, n_axes: int, most: int) -> pd.DataFrame:
-    """Return, as text, the η² and the contributions of the variables with the largest η²."""
-    eta2, shares = categories.eta2.iloc[:, :n_axes], categories.contributions.iloc[:, :n_axes]
-    top = np.argsort(-eta2.to_numpy().sum(axis=1), kind="stable")[:most]
-    table = pd.concat(
-        [
-            eta2.iloc[top].map("{:.3f}".format).add_prefix("η² "),
-            shares.iloc[top].map("{:.1%}".format).add_prefix("share "),
-        ],
-        axis=1,
-    )
-    return table.rename(index=short_label).rename_axis(columns=None).reset_index()
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

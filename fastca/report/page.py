@@ -28,6 +28,7 @@ from fastca.storage.atomic import new_file
 # For each kind of model, the module that defines `layers(model)` and `sections(model, table)`.
 _KINDS = {
     "CA": "fastca.report.findings",
+    "SurveyModel": "fastca.report.survey",
 }
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import divide
-from fastca.results.layers import Layer
+from fastca.results.layers import Layer, largest
 from fastca.results.points import Points
+from fastca.results.summary import short_label
 from fastca.tables.labels import positions_of
 
 # Below this, the variance of a column of the indicator table is rounding error.
@@ -80,6 +81,16 @@ class Categories:
         """Return a row for each variable, with its contributions and η²."""
         parts = self.contributions.add_prefix("contribution_"), self.eta2.add_prefix("eta2_")
         return pd.concat(parts, axis=1).rename_axis(columns=None)
+
+    def variables_table(self, n_axes: int, most: int) -> pd.DataFrame:
+        """Return, as text, the variables with the largest η² on the first axes."""
+        eta2, shares = self.eta2.iloc[:, :n_axes], self.contributions.iloc[:, :n_axes]
+        table = eta2.map("{:.3f}".format).add_prefix("η² ")
+        if self.points.active.any():
+            table = table.join(shares.map("{:.1%}".format).add_prefix("contrib. "))
+        table = table.iloc[largest(eta2.to_numpy().sum(axis=1), most)].rename(index=short_label)
+        heading = "variable" if len(eta2) <= most else f"variable ({most} of {len(eta2):,})"
+        return table.rename_axis(index=heading, columns=None).reset_index()
 
     def layer(self, variables: Any = None) -> Layer:
         """Return the categories as a map shows them: by variable, without the excluded ones."""

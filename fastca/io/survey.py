@@ -1,0 +1,170 @@
+"""A survey file, with a row for each respondent, as a frame of categoricals."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fastca.base.errors import counted, listed
+from fastca.base.progress import progress_bar
+from fastca.io.batches import Coded, Records
+from fastca.io.header import as_label
+from fastca.io.numbers import BadCell, CountParser
+from fastca.io.records import open_records
+from fastca.survey.answers import natural_key
+
+_NO_NUMBER = ("", "NA", "N/A", "#N/A", "NaN", "nan", ".", "-")
+_CODE_AS_FLOAT = re.compile(r"(-?\d+[.,]0+)?")
+
+
+def read_survey(
+    path: str | PathLike[str],
+    *,
+    id_column: str | None = None,
+    numeric: Collection[str] = (),
+    missing: Collection[str] = (),
+    decimal: str | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, xlsx or Parquet file of answers. Only a blank cell is missing.
+
+    Codes sort as numbers, ahead of words. What was skipped is in the frame's `attrs["notes"]`.
+
+    Parameters
+    ----------
+    id_column : the respondents' labels. By default a first column without a name, or else none
+    numeric : columns to read as numbers, such as weights
+    missing : further answers that mean "no answer", such as "NA" or "99"
+    decimal : "." or "," in the numeric columns; found from the file if None
+    **options : `encoding`, `delimiter`, `sheet` and `header_row`, as for `open_records`
+    """
+    records = open_records(path, **options)
+    return survey_frame(records, id_column, numeric, missing, decimal, progress)
+
+
+def survey_frame(
+    records: Records,
+    id_column: str | None,
+    numeric: Collection[str],
+    missing: Collection[str],
+    decimal: str | None,
+    progress: bool,
+) -> pd.DataFrame:
+    """Return what `read_survey` does, for a file that is already open."""
+    names = _column_names(records)
+    is_labelled = bool(records.header_row != 0 and not records.header[0])
+    label_at = records.position(id_column) if id_column else 0 if is_labelled else None
+    numeric_at = {
+        records.position(name) for name in ([numeric] if isinstance(numeric, str) else numeric)
+    }
+    blanks = {"", *map(str, [missing] if isinstance(missing, str) else missing)}
+    numbers, columns = _read(records, progress)
+    n_rows = _without_footer(numbers, columns)
+
+    notes, data, index = list(records.notes), {}, None
+    if n_rows < len(numbers):
+        first = columns[0]
+        skipped = first.texts[first.codes[n_rows:]]
+        notes.append(
+            f"Skipped {counted(len(skipped), 'row')} below the table: {listed(skipped, 2)}."
+        )
+    for at, (name, (codes, texts)) in enumerate(zip(names, columns, strict=True)):
+        cells = (
+            Coded(codes, texts)
+            if n_rows == len(numbers)
+            else Coded(codes, texts).take(slice(n_rows))
+        )
+        if at == label_at:
+            index = pd.Index(
+                cells.texts[cells.codes], dtype=object, name=records.header[at] or None
+            )
+        elif at in numeric_at:
+            place = f"{records.path}, column {name!r}"
+            data[name] = _numbers(
+                cells,
+                blanks,
+                CountParser(decimal, records.delimiter, cells.texts.__iter__),
+                place,
+                numbers,
+            )
+        elif not (at == 0 and is_labelled):
+            data[name] = _categorical(cells, blanks)
+    frame = pd.DataFrame(data, index, copy=False)
+    frame.attrs["notes"] = tuple(notes)
+    return frame
+
+
+def _column_names(records: Records) -> list[str]:
+    names = [name or f"column {at}" for at, name in enumerate(records.header, 1)]
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise ValueError(
+            f"{records.path} has several columns named {listed(repeated)}. Give each its own "
+            "name, or check --header-row."
+        )
+    return names
+
+
+def _read(records: Records, progress: bool) -> tuple[np.ndarray, list[Coded]]:
+    """Return the rows' numbers, and each whole column with its texts trimmed."""
+    numbers, parts = [], []
+    with progress_bar(f"Reading {records.path.name}", progress, unit=" rows") as bar:
+        for rows, batch in records.coded_batches([[at] for at in range(len(records.header))]):
+            numbers.append(rows)
+            parts.append([Coded(_narrow(codes, texts), texts) for codes, texts in batch])
+            bar.update(len(rows))
+    if not numbers:
+        raise ValueError(f"{records.path} has no rows under its header.")
+    return np.concatenate(numbers), list(map(_joined, zip(*parts, strict=True)))
+
+
+def _narrow(codes: np.ndarray, texts: np.ndarray) -> np.ndarray:
+    return codes.astype(np.min_scalar_type(len(texts)))
+
+
+def _joined(parts: Sequence[Coded]) -> Coded:
+    labels = (as_label(text) for part in parts for text in part.texts)
+    moves, texts = pd.factorize(np.fromiter(labels, object))
+    by_part = np.split(_narrow(moves, texts), np.cumsum([len(part.texts) for part in parts]))
+    codes = [own.take(part.codes) for own, part in zip(by_part, parts, strict=False)]
+    return Coded(np.concatenate(codes), texts)
+
+
+def _without_footer(numbers: np.ndarray, columns: list[Coded]) -> int:
+    """Count the rows above any remarks: last rows, after an empty one, with only a first cell."""
+    end = len(numbers)
+    for row in range(end - 1, 0, -1):
+        if len(columns) < 2 or any(texts[codes[row]] for codes, texts in columns[1:]):
+            break
+        if numbers[row] > numbers[row - 1] + 1:
+            end = row
+    return end
+
+
+def _categorical(cells: Coded, blanks: set[str]) -> pd.Categorical:
+    texts = cells.texts.tolist()
+    if all(map(_CODE_AS_FLOAT.fullmatch, texts)):  # A gap turns a column of codes into floats.
+        texts = [re.split("[.,]", text)[0] for text in texts]
+    levels = pd.Index(sorted(set(texts) - blanks, key=natural_key), dtype=object)
+    moves = levels.get_indexer(texts).astype(np.min_scalar_type(-len(levels) - 1))
+    return pd.Categorical.from_codes(moves.take(cells.codes), levels, validate=False)
+
+
+def _numbers(
+    cells: Coded, blanks: set[str], parser: CountParser, place: str, rows: np.ndarray
+) -> np.ndarray:
+    texts = pd.Series(cells.texts, dtype=object)
+    given = np.flatnonzero(~texts.isin([*blanks, *_NO_NUMBER]))
+    sizes = texts[given].str.replace("^[-−]", "", regex=True).to_numpy()
+    values = np.full(len(texts), np.nan)
+    try:
+        values[given] = parser.parse(sizes) * np.where(sizes == cells.texts[given], 1, -1)
+    except BadCell as error:
+        row = rows[np.argmax(cells.codes == given[error.index])]
+        problem = str(error).replace("a count. Leave a cell blank for zero", "a number")
+        raise ValueError(f"{place}, row {row:,}: {problem}") from None
+    return values[cells.codes]
