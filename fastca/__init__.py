@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastca.base.errors import ConvergenceError as ConvergenceError
+    from fastca.base.errors import DeviceError as DeviceError
     from fastca.models.ca import CA as CA
     from fastca.models.joint_ca import JointCA as JointCA
     from fastca.models.loading import load as load
@@ -19,6 +20,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "CA": "fastca.models.ca",
     "ConvergenceError": "fastca.base.errors",
+    "DeviceError": "fastca.base.errors",
     "JointCA": "fastca.models.joint_ca",
     "MCA": "fastca.models.mca",
     "Points": "fastca.results.points",

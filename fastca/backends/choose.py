@@ -4,9 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from fastca.backends.cuda import CudaProducts
+from fastca.backends.gpu import downloaded, is_gpu_table
+from fastca.backends.placement import choose_gpu
 from fastca.backends.plain import PlainProducts
 from fastca.backends.products import Products
 from fastca.backends.team import Team, thread_count
+from fastca.backends.tiles import with_values
 
 FUSED_FROM_NONZEROS = 250_000
 """Smaller tables never wait for numba to load or compile."""
@@ -16,12 +20,17 @@ def open_products(
     counts: Any, *, power: float = 1.0, device: str | None = None, n_jobs: int | None = None
 ) -> Products:
     """Return the products of validated counts, with each cell raised to `power`."""
-    if device not in (None, "cpu"):
-        raise ValueError(f"device must be 'cpu', got {device!r}")
+    if gpu := choose_gpu(device, counts, power):
+        if counts.format == "csc":
+            return CudaProducts(counts.T, gpu, power).T
+        return CudaProducts(counts, gpu, power)
+    if is_gpu_table(counts):
+        counts = downloaded(counts).astype(np.float64)
+        counts.sum_duplicates()
     if power != 1:
-        counts = _with_values(counts, np.power(counts.data, power, dtype=np.float64))
+        counts = with_values(counts, np.power(counts.data, power, dtype=np.float64))
     if counts.nnz < FUSED_FROM_NONZEROS:
-        return PlainProducts(_with_values(counts, counts.data.astype(np.float64)).tocsr())
+        return PlainProducts(with_values(counts, counts.data.astype(np.float64)).tocsr())
     from fastca.backends.fused import FusedProducts
 
     return FusedProducts(counts, Team(thread_count(n_jobs)))
@@ -36,7 +45,3 @@ def may_have_duplicates(matrix: Any) -> bool:
     from fastca.backends import fused, kernels
 
     return kernels.has_duplicates(fused.csr_arrays(matrix), matrix.shape[matrix.format == "csr"])
-
-
-def _with_values(matrix: Any, values: np.ndarray) -> Any:
-    return type(matrix)((values, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -1,25 +1,40 @@
 """The few array operations that the array API standard leaves out."""
 
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
-from array_api_compat import array_namespace, device, is_cupy_array
+from array_api_compat import array_namespace, device
 
 Array: TypeAlias = Any
 """A dense array of NumPy, CuPy or another array API library."""
+
+
+def is_gpu_array(x: Any) -> bool:
+    """Return whether `x` is a dense CuPy array, without importing CuPy."""
+    cupy = sys.modules.get("cupy")
+    return cupy is not None and isinstance(x, cupy.ndarray)
+
+
+def on_device_of(x: Array) -> AbstractContextManager[Any]:
+    """Return a context in which to compute with `x`. CuPy computes on the current device only."""
+    return sys.modules["cupy"].cuda.Device(x.device) if is_gpu_array(x) else nullcontext()
 
 
 def to_host(x: Array) -> np.ndarray:
     """Return `x` as a NumPy array. Every trip from a device to the host passes through here."""
     if isinstance(x, np.ndarray | np.generic):
         return np.asarray(x)
-    if is_cupy_array(x):
-        return x.get()
+    if is_gpu_array(x):
+        return sys.modules["cupy"].asnumpy(x, order="A")
     return np.from_dlpack(x)
 
 
 def like(values: Any, model: Array, dtype: Any = None) -> Array:
     """Return `values` in the library and on the device of `model`."""
+    if is_gpu_array(values) and not is_gpu_array(model):
+        values = to_host(values)
     return array_namespace(model).asarray(values, dtype=dtype, device=device(model))
 
 

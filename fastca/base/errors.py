@@ -14,6 +14,10 @@ class ConvergenceError(RuntimeError):
     """An iteration stopped before it reached its tolerance."""
 
 
+class DeviceError(ValueError, RuntimeError):
+    """The GPU that was asked for cannot be used."""
+
+
 class TooLargeError(ValueError, MemoryError):
     """A request was refused because it cannot fit in memory."""
 

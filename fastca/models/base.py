@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fastca.base.arrays import Array, like, to_host
+from fastca.backends.placement import check_device
+from fastca.base.arrays import Array, like, on_device_of, to_host
 from fastca.base.errors import counted
 from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.svd import SOLVERS, Decomposition, truncated_svd
@@ -47,11 +48,13 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     @property
     def eigenvalues_(self) -> Array:
-        return self.singular_values_**2
+        with on_device_of(self.singular_values_):
+            return self.singular_values_**2
 
     @property
     def explained_inertia_ratio_(self) -> Array:
-        return self.eigenvalues_ / (self.total_inertia_ or 1.0)
+        with on_device_of(self.singular_values_):
+            return self.eigenvalues_ / (self.total_inertia_ or 1.0)
 
     @property
     def n_components_(self) -> int:
@@ -84,6 +87,7 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             self.n_jobs,
             "a non-zero integer or None",
         )
+        check_device(self.device)
 
     def _decompose(
         self, operator: ResidualOperator, most_axes: int, guess: Array | None = None

@@ -8,8 +8,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastca.backends.choose import open_products
+from fastca.backends.placement import way_home
 from fastca.backends.products import Products, Weights
-from fastca.base.arrays import Array, divide, like, to_host
+from fastca.base.arrays import Array, divide, like, on_device_of, to_host
 from fastca.base.errors import counted, listed, warn
 from fastca.linalg.operator import ResidualOperator
 from fastca.models.base import Analysis, is_number, require
@@ -60,7 +61,7 @@ class CA(Analysis):
     subset_columns : labels or boolean mask, optional
         Subset CA: only these columns shape the axes, with the whole table's margins.
     device : {"cpu", "cuda", "cuda:N", "auto"}, optional
-        Where to compute. By default, where the table is.
+        Where to compute. By default, where the table is. Results are where the table is.
     random_state : int, Generator or None, default 0
         Seeds the start block.
     max_iter : int, optional
@@ -169,7 +170,8 @@ class CA(Analysis):
         empty = empty_note(row_points, column_points)
         if empty:
             warn(empty)
-        self._keep(row_points, column_points, svd, products.device)
+        home = way_home(table.counts)
+        self._keep(row_points.moved(home), column_points.moved(home), svd, products.device)
         self.total_count_ = total
         self.notes_ = (*table.notes, *filter(None, (empty, blocks)))
         self.n_features_in_ = table.shape[1]
@@ -197,7 +199,8 @@ class CA(Analysis):
                     f"({listed(fitted, 3)}). Use project_rows to match them by label."
                 )
         with self._open(table) as products:
-            return self._scaled(Projection(products, self.columns_).principal())
+            principal = Projection(products, self.columns_).principal()
+        return self._scaled(way_home(table.counts)(principal))
 
     def project_rows(self, X: Any) -> Points:
         """Return supplementary rows. Labelled columns are matched with the fitted ones by label."""
@@ -213,15 +216,17 @@ class CA(Analysis):
         table = align_columns(table, onto.labels, noun)
         labels = labels_or_positions(table.row_labels, table.shape[0])
         with self._open(table) as products:
-            return Projection(products, onto).points(labels, self.total_count_)
+            points = Projection(products, onto).points(labels, self.total_count_)
+        return points.moved(way_home(table.counts))
 
     def _open(self, table: Table) -> Products:
         return open_products(table.counts, power=self.power, device=self.device, n_jobs=self.n_jobs)
 
     def _scaled(self, principal: Array) -> Array:
-        return principal / (
-            like(self.singular_values_, principal) if self.coordinates == "standard" else 1.0
-        )
+        with on_device_of(principal):
+            return principal / (
+                like(self.singular_values_, principal) if self.coordinates == "standard" else 1.0
+            )
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -296,4 +301,4 @@ def _guess(start: Analysis | None, operator: ResidualOperator) -> Array | None:
         raise ValueError(
             f"start has {len(start.columns_):,} columns and the table {operator.shape[1]:,}"
         )
-    return operator.upload(singular_vectors(start.columns_))
+    return singular_vectors(start.columns_.moved(operator.upload))

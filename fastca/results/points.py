@@ -2,18 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from array_api_compat import array_namespace
 
-from fastca.base.arrays import Array, divide, to_host
+from fastca.base.arrays import Array, divide, on_device_of, to_host
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Closer than this, a point is the centroid itself and its direction is rounding error.
 _SQUARED_DISTANCE_OF_CENTROID = 1e-28
+
+
+def _derived(compute: Callable[["Points"], Array]) -> Any:
+    """Make a property that is computed on the device that holds the points."""
+
+    @wraps(compute)
+    def on_device(points: "Points") -> Array:
+        with on_device_of(points.principal):
+            return compute(points)
+
+    return property(on_device)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,17 +52,17 @@ class Points:
     empty: Array
     singular_values: Array
 
-    @property
+    @_derived
     def active(self) -> Array:
         """True for the points that shaped the axes."""
         return self.weights > 0
 
-    @property
+    @_derived
     def standard(self) -> Array:
         """Coordinates scaled so that the active points have unit variance on each axis."""
         return self.principal / self.singular_values
 
-    @property
+    @_derived
     def contributions(self) -> Array:
         """Each point's share of each axis's inertia. Columns sum to 1."""
         shares = self.principal**2
@@ -58,7 +70,7 @@ class Points:
         shares /= self.singular_values**2
         return shares
 
-    @property
+    @_derived
     def cos2(self) -> Array:
         """Each axis's share of the point's squared distance; 0 for a point at the centroid."""
         xp = array_namespace(self.principal)
@@ -69,12 +81,12 @@ class Points:
         ]
         return xp.minimum(shares, 1.0)
 
-    @property
+    @_derived
     def distances(self) -> Array:
         """χ² distance to the centroid (not squared)."""
         return self.squared_distances**0.5
 
-    @property
+    @_derived
     def inertias(self) -> Array:
         """Each point's part of the total inertia."""
         return self.weights * self.squared_distances

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from fastca.backends.gpu import downloaded, is_gpu_table
 from fastca.base.errors import quoted
 from fastca.tables.labels import as_labels
+from fastca.tables.on_gpu import checked_on_gpu
 from fastca.tables.table import Table
 from fastca.tables.validation import cell_name, check_cells, compressed
 
@@ -19,8 +21,8 @@ def as_table(
     """Return `X` as a table of sparse, finite, non-negative counts. `X` is never changed.
 
     The counts may be read-only views of the caller's arrays, in int32, int64, float32 or float64.
-    They are CSR with sorted indices, unless `canonical` is False: then CSC and unsorted indices,
-    which the backends accept, are left as they are.
+    They are SciPy's CSR with sorted indices, unless `canonical` is False: then CSC, unsorted
+    indices and tables on a GPU, which the backends accept, are left as they are.
     """
     table = X if isinstance(X, Table) else Table(X)
     if is_frame(table.counts):
@@ -31,9 +33,11 @@ def as_table(
             _first(table.column_labels, own.column_labels),
             table.notes,
         )
-    counts = table.counts if sp.issparse(table.counts) else _as_array(table.counts)
+    counts = downloaded(table.counts) if canonical else table.counts
+    if not (sp.issparse(counts) or is_gpu_table(counts)):
+        counts = _as_array(counts)
     _check_shape(counts)
-    if counts.dtype.kind == "c":
+    if "complex" in str(counts.dtype):
         raise ValueError("Complex data not supported: a table holds counts")
     table = Table(
         counts,
@@ -41,6 +45,8 @@ def as_table(
         _labels(_first(column_labels, table.column_labels), counts.shape[1], "column_labels"),
         table.notes,
     )
+    if is_gpu_table(counts):
+        return checked_on_gpu(table)
     if not sp.issparse(counts):
         counts = _sparse_from_dense(_as_numbers(table))
     table = replace(table, counts=compressed(counts, canonical=canonical))

@@ -5,8 +5,12 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from array_api_compat import array_namespace
 
+from fastca.backends.gpu import downloaded, is_gpu_table
+from fastca.base.arrays import on_device_of
 from fastca.base.errors import counted, listed, warn
+from fastca.tables.on_gpu import with_columns_moved
 from fastca.tables.table import Table
 
 
@@ -21,6 +25,7 @@ def as_labels(labels: Any, length: int, name: str) -> np.ndarray:
 
 
 def _label_array(labels: Any) -> np.ndarray:
+    labels = downloaded(labels)
     if hasattr(labels, "to_numpy") or isinstance(labels, np.ndarray):
         array = np.asarray(labels)
         if array.ndim == 1 and array.dtype.kind in "iufbOU":
@@ -110,13 +115,22 @@ def align_columns(table: Table, fitted: np.ndarray, noun: str) -> Table:
             f"None of the new table's {noun} labels ({listed(labels, 3)}) "
             f"is among the fitted ones ({listed(fitted, 3)})"
         )
-    moves = np.ones(len(known)), (known, targets[known])
-    counts = table.counts @ sp.csr_array(moves, shape=(len(labels), len(fitted)))
+    if is_gpu_table(table.counts):
+        counts = with_columns_moved(table.counts, targets, len(fitted))
+    else:
+        moves = np.ones(len(known)), (known, targets[known])
+        counts = table.counts @ sp.csr_array(moves, shape=(len(labels), len(fitted)))
     if len(known) < len(labels):
-        total = float(table.counts.data.sum(dtype=np.float64))
-        share = 1 - float(counts.data.sum()) / total if total else 0.0
+        total = _total(table.counts)
+        share = 1 - _total(counts) / total if total else 0.0
         warn(
             f"Left out {len(labels) - len(known):,} of {counted(len(labels), noun)}, "
             f"unknown to the model, with {share:.1%} of the counts: {listed(labels[targets < 0])}"
         )
     return replace(table, counts=counts, column_labels=fitted)
+
+
+def _total(counts: Any) -> float:
+    xp = array_namespace(counts.data)
+    with on_device_of(counts.data):
+        return float(xp.sum(counts.data, dtype=xp.float64))
