@@ -8,6 +8,7 @@ import argparse
 import gc
 import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -18,8 +19,10 @@ from fastca import __version__
 
 COMMANDS = {
     "fit": "analyse a table of counts",
+    "text": "analyse raw documents",
     "mca": "analyse a survey: multiple correspondence analysis",
     "project": "place new data on the axes of a saved model",
+    "demo": "map the docstrings of Python's standard library",
 }
 
 
@@ -66,6 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The libraries' many objects are never garbage. Searching them for some, while they are
     # imported and again at exit, takes a fifth of a small table's time.
     gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
     status = _run(sys.argv[1:])
     gc.freeze()
     return status

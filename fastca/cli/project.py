@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from fastca.cli import options
+from fastca.cli.startup import import_scikit_learn
 
 # The command that fits a kind of model also knows how to read new data for it. Its module has
 # `project(model, args) -> (side, points)` and may have `add_project_arguments(parser)`.
@@ -12,6 +13,7 @@ _COMMAND_OF_MODEL = {
     "CA": "fit",
     "JointCA": "mca",
     "MCA": "mca",
+    "TextCA": "text",
 }
 
 
@@ -34,6 +36,7 @@ def run(args: Namespace) -> None:
 
     if args.out and (args.out / MODEL_FILE).exists():
         raise ValueError(f"{args.out} holds the results of a fit. Choose another folder for --out.")
+    import_scikit_learn()
     model = load(args.model)
     for estimator in (model, *vars(model).values()):
         if hasattr(estimator, "fit"):

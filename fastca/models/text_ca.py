@@ -12,6 +12,7 @@ from fastca.models.base import require
 from fastca.models.ca import CA
 from fastca.models.text_projection import labelled, text_points
 from fastca.models.text_results import SNIPPET_LENGTH, TextResults
+from fastca.results.points import Points
 from fastca.tables.table import Table
 from fastca.text.counting import Terms, choose_terms, count_batches, stack
 from fastca.text.documents import Documents
@@ -77,6 +78,8 @@ class TextCA(TextResults):
         A point for every text, in order; supplementary unless they are the rows.
     groups_, word_groups_ : pandas.Categorical or None
         Each document's group, and the group that each term is most characteristic of.
+    group_points_ : Points or None
+        The groups: `rows_`, or else the means of their documents.
     counts_ : Table
         Documents × terms, as counted.
     table_, ca_ : Table, CA
@@ -222,10 +225,17 @@ class TextCA(TextResults):
         self.documents_ = text_points(points, counts, unknown_words)
         if self.unit_ == "documents":
             self.rows_ = self.documents_
-        self.word_groups_ = (
-            None if self.groups_ is None else leading_groups(counts.counts, self.groups_)
-        )
+        self.word_groups_ = self.group_points_ = None
+        if self.groups_ is not None:
+            self.word_groups_ = leading_groups(counts.counts, self.groups_)
+            self.group_points_ = self.rows_ if self.unit_ == "groups" else self._group_means()
         self.notes_ = (*self.ca_.notes_, *self._document_notes())
+
+    def _group_means(self) -> Points:
+        """Project each group at the mean of its documents, weighted by mass."""
+        documents, power = self._weighted(self.counts_), float(self.ca_.power)
+        sums = sum_by_group(replace(documents, counts=documents.counts**power), self.groups_)
+        return self.ca_.project_rows(replace(sums, counts=sums.counts ** (1 / power)))
 
     def _new_ca(self, unit: str) -> CA:
         chosen: Any = zip((self.power, self.regularization), _DEFAULTS[unit], strict=True)

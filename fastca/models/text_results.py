@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from fastca.base.errors import counted, quoted
 from fastca.models.base import Analysis, is_number, require
 from fastca.models.text_projection import TextProjection, without_words
+from fastca.results.points import Points
 from fastca.results.text_points import TextPoints
 from fastca.tables.labels import positions_of
 from fastca.tables.table import Table
@@ -33,6 +34,8 @@ class TextResults(TextProjection):
     regularization_: float
     documents_: TextPoints
     groups_: pd.Categorical | None
+    word_groups_: pd.Categorical | None
+    group_points_: Points | None
     _cooccurrences: Table | None
     _snippets: list[str] | None
     _n_terms: np.ndarray

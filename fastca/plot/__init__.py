@@ -8,6 +8,7 @@ from fastca.plot.charts import contributions, scree  # noqa: E402
 from fastca.plot.maps import draw_map, factor_map  # noqa: E402
 from fastca.plot.shares import profiles  # noqa: E402
 from fastca.plot.survey import category_map, individual_map  # noqa: E402
+from fastca.plot.text import text_map  # noqa: E402
 from fastca.results.layers import Layer  # noqa: E402
 
 __all__ = [
@@ -19,4 +20,5 @@ __all__ = [
     "individual_map",
     "profiles",
     "scree",
+    "text_map",
 ]

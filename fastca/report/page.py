@@ -29,6 +29,7 @@ from fastca.storage.atomic import new_file
 _KINDS = {
     "CA": "fastca.report.findings",
     "SurveyModel": "fastca.report.survey",
+    "TextCA": "fastca.report.text",
 }
 
 

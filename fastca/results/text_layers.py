@@ -9,12 +9,12 @@ from fastca.results.layers import GROUP_COLOURS, Layer
 
 
 def text_layers(model: Any, documents: bool = True) -> list[Layer]:
-    """Return the groups if they are the rows, the words, and the documents behind them."""
+    """Return the groups, if there are any, the words, and the documents behind them."""
     layers = [Layer(model.columns_, "columns", "Words", model.word_groups_)]
-    if model.unit_ == "groups":
-        role: Any = "centres" if len(model.rows_) <= len(GROUP_COLOURS) else "points"
-        names = pd.Categorical.from_codes(np.arange(len(model.rows_)), dtype=model.groups_.dtype)
-        layers.insert(0, Layer(model.rows_, "rows", "Groups", names, role))
+    if (groups := model.group_points_) is not None:
+        role: Any = "centres" if len(groups) <= len(GROUP_COLOURS) else "points"
+        names = pd.Categorical.from_codes(np.arange(len(groups)), dtype=model.groups_.dtype)
+        layers.insert(0, Layer(groups, "rows", "Groups", names, role))
     if documents and model.unit_ != "words":
         layers.append(Layer(model.documents_, "rows", "Documents", model.groups_, "background"))
     return layers

@@ -11,6 +11,13 @@ from fastca.stats.profiles import Profiles, column_profiles, distances, reconsti
 from fastca.stats.resampling import stability
 from fastca.stats.residuals import cells
 from fastca.stats.structured import Groups, group_analysis
+from fastca.stats.texts import (
+    text_clusters,
+    text_ellipses,
+    text_groups,
+    text_keywords,
+    text_stability,
+)
 
 __all__ = [
     "ChiSquared",
@@ -32,4 +39,9 @@ __all__ = [
     "reconstitute",
     "row_profiles",
     "stability",
+    "text_clusters",
+    "text_ellipses",
+    "text_groups",
+    "text_keywords",
+    "text_stability",
 ]

@@ -10,14 +10,14 @@ from pathlib import Path
 from fastca.text.documents import Document
 
 _SUBJECTS = {
-    "Networks": "http urllib ftplib smtplib poplib imaplib socket socketserver ssl",
-    "Files": "os pathlib shutil tarfile zipfile tempfile glob gzip fileinput filecmp posixpath",
+    "Classes and types": "typing abc enum dataclasses types",
     "Concurrency": "threading queue concurrent asyncio.locks asyncio.tasks asyncio.futures "
     "asyncio.queues multiprocessing.pool sched",
+    "Networks": "http urllib ftplib smtplib poplib imaplib socket socketserver ssl",
     "Numbers": "_pydecimal fractions statistics random numbers",
-    "Dates": "datetime _pydatetime calendar _strptime",
-    "Classes": "typing abc enum dataclasses functools types",
 }
+# Words of code, which tell nothing of a subject.
+CODE_WORDS = ("self", "def", "cls", "return", "returns")
 _EXAMPLE = re.compile(r"^ *>>>.*(?:\n.+)*", re.MULTILINE)
 _FEWEST_WORDS = 8
 

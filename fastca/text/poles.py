@@ -11,8 +11,8 @@ from scipy import sparse
 
 from fastca.base.arrays import divide
 from fastca.results.layers import largest
-from fastca.results.points import Points
-from fastca.results.summary import axis_contributions, poles
+from fastca.results.points import Points, axis_contributions
+from fastca.results.summary import poles
 
 POLES = {"positive": 1, "negative": -1}
 _FEWEST_TERMS = 3

@@ -20,7 +20,7 @@ ENGLISH_STOP_WORDS = frozenset(
     not also just only even very too quite rather still already again ever never always often
     sometimes usually almost once here there now thus hence therefore however moreover furthermore
     nevertheless otherwise instead else perhaps indeed whereby wherein thereof therein thereby
-    eg ie etc vs cf
+    eg ie etc vs cf et al
     """.split()  # noqa: SIM905
 )
 

@@ -44,7 +44,7 @@ def test_every_format_gives_the_same_documents(tmp_path, name, needs, write):
     write(pd.DataFrame(ROWS), tmp_path / name)
     corpus = read_documents(tmp_path / name, group="shop")
     assert list(corpus) == list(corpus) == EXPECTED
-    assert corpus.notes == ("The texts are from the column 'review'.",)
+    assert corpus.notes[-1] == "The texts are from the column 'review'."
 
 
 def test_several_text_columns_are_joined_and_rows_label_them(tmp_path):
