@@ -12,7 +12,10 @@ import pandas as pd
 from fastca.base.errors import counted, warn
 from fastca.base.progress import progress_bar
 from fastca.cli.options import shows_progress
+from fastca.io.blocks import write_parquet
 from fastca.models.loading import MODEL_FILE
+from fastca.results.layers import Layer
+from fastca.results.lazy import LazyPoints
 from fastca.results.points import Points
 from fastca.results.summary import short_label, text_table
 from fastca.storage.atomic import new_files
@@ -20,6 +23,7 @@ from fastca.storage.csv_files import write_csv
 from fastca.tables.table import Table
 
 _REPORT = "report.html"
+_ROW_FILES = "rows.csv", "rows.parquet", "supplementary_rows.parquet"
 _BATCH_COORDINATES = 1 << 18
 _PRINTED_POINTS = 20
 _PRINTED_AXES = 4
@@ -31,33 +35,45 @@ def present(
     table: Table | None = None,
     *,
     supplementary: Sequence[tuple[str, Points]] = (),
-    frames: Mapping[str, pd.DataFrame] | None = None,
+    printed: Sequence[str] = (),
+    frames: Mapping[str, pd.DataFrame | None] | None = None,
+    layers: Sequence[Layer] = (),
     sections: Sequence[Any] = (),
 ) -> None:
     """Print the model's summary and, with --out, write its files.
 
-    `supplementary` pairs "rows" or "columns" with projected points. `frames` maps the names of
-    further CSV files to their content; a frame's index is written if it has a name. `sections`
-    are added to the report.
+    `supplementary` pairs "rows" or "columns" with projected points. `printed` paragraphs follow
+    the summary. `frames` maps the names of further CSV files to their content, or to None if this
+    run has none; a frame's index is written if it has a name. `layers` and `sections` are added to
+    the report.
     """
     parts = [describe(points, f"supplementary {side[:-1]}") for side, points in supplementary]
-    say("\n\n".join([str(model.summary()), *parts]))
+    say("\n\n".join([str(model.summary()), *parts, *printed]))
     if args.out is None:
         return
-    # An earlier run's report would otherwise pass for this one's.
-    stale = [_REPORT] if (args.out / MODEL_FILE).exists() else []
+    frames = frames or {}
+    # An earlier run's files would otherwise pass for this one's.
+    stale = [_REPORT, *_ROW_FILES, *frames] if (args.out / MODEL_FILE).exists() else []
     with new_files(args.out, stale=stale) as folder:
         write_csv(folder / "axes.csv", [model.axes_frame()])
         for side, active in ("rows", model.rows_), ("columns", model.columns_):
             projected = [points for name, points in supplementary if name == side]
-            write_points(folder / f"{side}.csv", [active, *projected], shows_progress(args))
-        for name, frame in (frames or {}).items():
-            write_csv(folder / name, [frame])
-        model.save(folder / MODEL_FILE)
-        if not args.no_report:
-            _write_report(folder / _REPORT, model, table, supplementary, sections)
+            if isinstance(active, LazyPoints):
+                for name, points in zip(_ROW_FILES[1:], [active, *projected], strict=False):
+                    write_parquet(points, folder / name, progress=shows_progress(args))
+            else:
+                write_points(folder / f"{side}.csv", [active, *projected], shows_progress(args))
+        for name, frame in frames.items():
+            if frame is not None:
+                write_csv(folder / name, [frame])
+        lazy = isinstance(model.rows_, LazyPoints)
+        (model.without_rows() if lazy else model).save(folder / MODEL_FILE)
+        if lazy and not args.no_report:
+            warn(f"{_REPORT} was not written: it needs the rows in memory, and they are lazy.")
+        elif not args.no_report:
+            _write_report(folder / _REPORT, model, table, [*supplementary, *layers], sections)
         names = sorted(file.name for file in folder.iterdir())
-        refuse_overwriting_input(args, names)
+        refuse_overwriting_input(args, [*names, *stale])
     say(f"\nWrote {', '.join(names)} to {args.out}")
 
 
@@ -92,14 +108,16 @@ def write_points(path: Path, clouds: Sequence[Points], progress: bool) -> None:
     """Write the first cloud's points, and then those of the others, marked as supplementary."""
 
     def frames() -> Iterator[pd.DataFrame]:
-        for number, points in enumerate(cloud.to_host() for cloud in clouds):
+        for number, points in enumerate(clouds):
             size = _BATCH_COORDINATES // max(points.principal.shape[1], 1) + 1
-            for start in range(0, len(points), size):
-                frame = points.take(slice(start, start + size)).to_frame()
+            for batch in points.batches(size):
+                frame = batch.to_frame()
                 yield frame.assign(supplementary=number > 0) if len(clouds) > 1 else frame
                 bar.update(len(frame))
 
-    with progress_bar(f"Writing {path.name}", progress, total=sum(map(len, clouds))) as bar:
+    with progress_bar(
+        f"Writing {path.name}", progress, total=sum(map(len, clouds)), unit=" points"
+    ) as bar:
         write_csv(path, frames())
 
 

@@ -17,11 +17,17 @@ def find_delimiter(path: Path, encoding: str) -> str:
     with open_text(path, encoding) as stream:
         sample = stream.read(_SAMPLE_CHARACTERS)
     usual = "\t" if format_suffix(path) in (".tsv", ".tab") else ","
-    present = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
+    lines = [line for line in sample.splitlines() if line] or [""]
+    # A semicolon here and there, in a single column of text, separates nothing.
+    present = [
+        mark
+        for mark in _DELIMITERS
+        if mark in lines[0] or 3 * sum(mark in line for line in lines) > len(lines)
+    ]
     if re.match(r'"[^"\n]*" "', sample):  # as R's write.table writes by default
         present.append(" ")
-    if present in ([], [usual]):
-        return usual
+    if len(present) < 2:
+        return present[0] if present else usual
 
     from clevercsv.detect_pattern import pattern_score
     from clevercsv.dialect import SimpleDialect

@@ -8,10 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow
-from pyarrow import parquet
+from pyarrow import compute, parquet
 
+from fastca.base.memory import require_memory
 from fastca.io.arrow import coded, texts_of
 from fastca.io.batches import BATCH_CELLS, CodedBatch, Records
+
+
+def _flat(array: Any) -> Any:
+    """Join lists of texts, as survey tools join the answers to a multiple-answer question."""
+    is_list = pyarrow.types.is_list(array.type) or pyarrow.types.is_large_list(array.type)
+    if is_list and array.type.value_type in (pyarrow.string(), pyarrow.large_string()):
+        return compute.binary_join(array, pyarrow.scalar(";", array.type.value_type))
+    return array
 
 
 class ParquetRecords(Records):
@@ -20,7 +29,9 @@ class ParquetRecords(Records):
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._open() as file:
-            schema = file.schema_arrow
+            schema, n_rows = file.schema_arrow, file.metadata.num_rows
+        # A few bytes of Parquet can stand for any number of equal rows.
+        require_memory(16 * n_rows, f"The {n_rows:,} rows of {path}", "Aggregate them first.")
         stored = (schema.pandas_metadata or {}).get("index_columns", [])
         index = [name for name in stored if isinstance(name, str)]
         self._fields = [*index, *(name for name in schema.names if name not in index)]
@@ -39,7 +50,9 @@ class ParquetRecords(Records):
         with self._open() as file:
             # Each batch has a cost for every column, so a wide file needs a fair number of rows.
             for batch in file.iter_batches(max(size // len(fields), 512), columns=fields):
-                arrays = {at: batch[field] for at, field in zip(columns, fields, strict=True)}
+                arrays = {
+                    at: _flat(batch[field]) for at, field in zip(columns, fields, strict=True)
+                }
                 yield np.arange(first, first := first + len(batch)), arrays
 
     def batches(

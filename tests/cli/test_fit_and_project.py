@@ -185,6 +185,15 @@ def test_progress_is_for_terminals(run, monkeypatch):
         assert fastca.load("r").progress is shown
 
 
+def test_scipy_stats_works_after_it_was_deferred():
+    script = (
+        "from fastca.cli.startup import import_scikit_learn; import_scikit_learn(); "
+        "import scipy; from scipy.stats import norm; print(scipy.stats.norm is norm, norm.cdf(0))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.split() == ["True", "0.5"]
+
+
 def test_help_imports_no_library():
     command = [sys.executable, "-X", "importtime", "-m", "fastca", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -143,6 +143,11 @@ def test_the_short_header_of_r_over_text(tmp_path):
     assert open_records(write(tmp_path, "a,b\nx,yes,no\ny,no,no\n")).header == ["", "a", "b"]
 
 
+def test_a_semicolon_in_a_single_column_of_text(tmp_path):
+    frame = open_records(write(tmp_path, "text\nyes; but\nno\nmaybe\n")).to_frame()
+    assert list(frame["text"]) == ["yes; but", "no", "maybe"]
+
+
 def test_years_as_column_labels(tmp_path):
     assert content(read(tmp_path, "shop,2019,2020\nx,1,2\ny,3,4\n"))[1] == ["2019", "2020"]
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from fastca.io import read_table
+from fastca.io import open_records, read_table
 from tests.io.files import CLEAN, COLUMNS, COUNTS, ROWS, content
 
 pytest.importorskip("pyarrow")
@@ -30,6 +30,11 @@ def test_frames_as_pandas_writes_them(tmp_path, frame):
 def test_fractions_keep_every_digit(tmp_path):
     (WIDE / 7).to_parquet(tmp_path / "table.parquet")
     assert content(read_table(tmp_path / "table.parquet"))[2] == (WIDE / 7).to_numpy().tolist()
+
+
+def test_lists_of_answers_are_joined(tmp_path):
+    pd.DataFrame({"drinks": [["tea", "juice"], [], None]}).to_parquet(tmp_path / "a.parquet")
+    assert list(open_records(tmp_path / "a.parquet").to_frame()["drinks"]) == ["tea;juice", "", ""]
 
 
 def test_bad_files(tmp_path):
