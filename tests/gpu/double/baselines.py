@@ -1,0 +1,3 @@
+from types import SimpleNamespace
+
+MODULES = {"cupyx.cusparse": SimpleNamespace()}
