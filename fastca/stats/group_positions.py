@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fastca.backends.tiles import with_values
 from fastca.base.arrays import divide
 from fastca.results.points import Points
 from fastca.results.scalings import axis_positions
@@ -16,7 +17,6 @@ from fastca.stats.inputs import (
     label_index,
     margins,
     per_cell,
-    with_cells,
 )
 
 _LEAST_DOCUMENTS = 3
@@ -27,15 +27,14 @@ def group_ellipses(
 ) -> Ellipses:
     """Return a confidence ellipse for each group of three or more documents.
 
-    Documents are resampled by the jackknife, on fixed axes. The `CA` is one of:
-
-    - fitted to the documents. A group lies at their mean, weighted by mass.
-    - fitted to the groups' sums, labelled with their names. Such axes are chosen to part the
-      groups, and part even random ones. Each ellipse is therefore stretched towards the origin, to
-      cover the position that new documents of the group would get.
+    Documents are resampled by the jackknife, on fixed axes. Those axes were chosen to spread the
+    points, and can part even random groups. Each ellipse is therefore stretched along the line to
+    the origin, to cover the position that new documents of the group would get.
 
     Parameters
     ----------
+    model : a `CA` of the documents, where a group lies at their mean by mass, or of the groups'
+        sums, labelled with their names
     table : documents × terms
     groups : each document's group. Empty documents and those with None or NaN take no part
     axes : two axes, numbered from 1
@@ -50,7 +49,8 @@ def group_ellipses(
         fitted_table(model, table)
         sizes, positions = rows.masses, rows.principal[:, plane]
         centres, spreads = _jackknife(grouping, sizes, positions)
-        shifts = np.zeros_like(centres)
+        noise = rows.inertias - rows.weights * np.sum(positions**2, axis=1)
+        shifts = _jackknife(grouping, sizes, positions * _own_shares(noise, rows, plane))[0]
     else:
         grouping = fitted_groups(model, table, grouping)
         counts = _parts_of_powered_sums(table.counts, grouping, model.power)
@@ -60,7 +60,7 @@ def group_ellipses(
         centres, spreads = rows.principal[:, plane], _jackknife(grouping, sizes, positions)[1]
         spreads *= max(model.power, 1) ** 2
         noise = rows.weights * _profile_variances(counts, sizes, grouping, columns)
-        shifts = centres * np.minimum(noise[:, None] / rows.singular_values[plane] ** 2, 1)
+        shifts = centres * _own_shares(noise, rows, plane)
 
     shapes = spreads * _squared_radii(grouping, sizes, level)[:, None, None]
     kept = grouping.sizes >= _LEAST_DOCUMENTS
@@ -70,6 +70,14 @@ def group_ellipses(
 
 def _are_groups(rows: Points, grouping: Grouping) -> bool:
     return len(rows) == len(grouping.names) and label_index(rows.labels).isin(grouping.names).all()
+
+
+def _own_shares(noise: np.ndarray, rows: Points, plane: list[int]) -> np.ndarray:
+    """Return the share of each row's coordinates that its own noise, as inertia, has bought.
+
+    A row pulls the axes towards its accidents, and so lies further out than its true profile.
+    """
+    return np.clip(noise[:, None] / rows.singular_values[plane] ** 2, 0, 1)
 
 
 def _jackknife(
@@ -100,21 +108,18 @@ def _parts_of_powered_sums(counts: Any, grouping: Grouping, power: float) -> Any
         sums.sort_indices()
         in_group = sums[per_cell(counts, grouping.codes), counts.indices]
         values *= divide(in_group**power, in_group)
-    return with_cells(counts, values)
+    return with_values(counts, values)
 
 
 def _profile_variances(
     counts: Any, sizes: np.ndarray, grouping: Grouping, columns: Points
 ) -> np.ndarray:
-    """Return the expected squared χ² distance from each group's profile to its true one.
-
-    Times the group's weight, that is the inertia that its noise adds along any axis it shapes.
-    """
+    """Return the expected squared χ² distance from each group's profile to its true one."""
     metric = divide(columns.weights, columns.masses**2)
     summing, n = grouping.summing(), grouping.sizes
     totals, sums = summing @ sizes, summing @ counts
     # Σ ‖x − size × profile‖² over the group's documents, multiplied out.
-    squares = summing @ (with_cells(counts, counts.data**2) @ metric)
+    squares = summing @ (with_values(counts, counts.data**2) @ metric)
     squares -= 2 * divide((grouping.summing(sizes) @ counts * sums) @ metric, totals)
     squares += divide(sums.power(2) @ metric, totals**2) * (summing @ sizes**2)
     return np.maximum(divide(squares * n, (n - 1) * totals**2), 0)

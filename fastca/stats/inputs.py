@@ -15,7 +15,10 @@ from fastca.tables.table import Table
 
 
 def host_table(table: Any) -> Table:
-    """Return any input as a validated SciPy CSR table. Every statistic gets its table here."""
+    """Return any input as a validated SciPy CSR table. Every statistic gets its table here.
+
+    A table on a GPU is copied to the host, and a Dask table is refused.
+    """
     return as_table(table)
 
 
@@ -39,11 +42,6 @@ def chosen_positions(chosen: Any, labels: np.ndarray, name: str) -> np.ndarray:
 
 def label_index(labels: Any, name: str | None = None) -> pd.Index:
     return pd.Index(labels, name=name, tupleize_cols=False)
-
-
-def with_cells(counts: Any, values: np.ndarray) -> Any:
-    """Return a compressed matrix with other values in its stored cells."""
-    return type(counts)((values, counts.indices, counts.indptr), shape=counts.shape)
 
 
 def per_cell(counts: Any, row_values: np.ndarray) -> np.ndarray:

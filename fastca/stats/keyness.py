@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaln
 
-from fastca.base.arrays import divide
+from fastca.stats.evidence import Evidence
 from fastca.stats.grouping import Grouping
-from fastca.stats.inputs import check_count, host_table, labels_of, margins, per_cell, with_cells
+from fastca.stats.inputs import check_count, host_table, labels_of, margins
 from fastca.stats.sparse_cells import places_in_runs
-from fastca.stats.tails import Deviations
 
 # An excess of fewer standard deviations, or one in a single document, is given p = 1 unseen.
 _LEAST_SCORE = 1.5
@@ -21,8 +19,8 @@ def keywords(
 ) -> pd.DataFrame:
     """Return the terms that each group uses more than the other groups do, surest first.
 
-    A keyword must stand out twice: with documents weighted by their length, and with all weighted
-    alike. Either test alone is fooled by groups whose documents differ in length, but never both.
+    The document is the unit, so a word that one document repeats proves nothing. The groups'
+    documents may differ in number and in length.
 
     Parameters
     ----------
@@ -52,7 +50,7 @@ def keywords(
     if lengths[~members].any():
         counts, lengths = counts[members], lengths[members]
         grouping = Grouping(grouping.codes[members], grouping.names)
-    found = _overused(with_cells(counts, counts.data.astype(np.float64)), lengths, grouping)
+    found = _overused(counts, lengths, grouping)
 
     if alpha is not None:
         found = found[found["p_adjusted"] <= alpha]
@@ -70,49 +68,32 @@ def _count_type(counts: Any) -> type:
 
 def _overused(counts: Any, lengths: np.ndarray, grouping: Grouping) -> pd.DataFrame:
     """Test each term in each group that uses it more than the others. Both are by position."""
-    if not counts.data.all():
-        counts = counts.copy()
-        counts.eliminate_zeros()
-    summing, sizes = grouping.summing(), grouping.sizes.astype(np.float64)
-    rates = with_cells(counts, counts.data * per_cell(counts, divide(1.0, lengths)))
-    # No sum cancels, so the three products store the same cells in the same order.
-    sums, rate_sums, users = (
-        summing @ cells for cells in (counts, rates, with_cells(counts, np.ones(counts.nnz)))
-    )
-    term_totals, term_users, words = sums.sum(axis=0), users.sum(axis=0), summing @ lengths
-    group, term = per_cell(sums, np.arange(len(sizes))), sums.indices.astype(np.intp)
-
-    tests = (
-        (Deviations(counts, lengths), sums.data, words),
-        (Deviations(rates, np.sign(lengths)), rate_sums.data, sizes),
-    )
-    scores = np.minimum(*(test.scores(term, has, size[group]) for test, has, size in tests))
-    log_p = np.zeros(len(term))
-    at = np.flatnonzero((scores > _LEAST_SCORE) & (users.data > 1))
-    bounds = (test.log_tails(term[at], has[at], size[group[at]]) for test, has, size in tests)
-    # No p-value is below the chance of drawing just this group, 1 / C(documents, its size).
-    floors = np.log(sizes.sum() + 1) + betaln(sizes + 1, sizes.sum() - sizes + 1)
-    log_p[at] = np.maximum(np.maximum(*bounds), floors[group[at]])
-    adjusted = np.ones(len(term))
-    n_tests = np.count_nonzero(sizes) * np.count_nonzero(term_totals)
+    evidence = Evidence(counts, lengths, grouping)
+    uses, scores = evidence.overused()
+    log_p, adjusted = np.zeros(len(scores)), np.ones(len(scores))
+    at = np.flatnonzero((scores > _LEAST_SCORE) & (uses.documents > 1))
+    log_p[at] = evidence.log_p_values(uses.take(at))
+    n_tests = np.count_nonzero(grouping.sizes) * np.count_nonzero(evidence.term_counts)
     adjusted[at] = _false_discovery_rates(np.exp(log_p[at]), n_tests)
 
-    at = np.flatnonzero(scores > 1e-9)
-    group, term, inside = group[at], term[at], sums.data[at]
-    outside, words_outside = np.maximum(term_totals[term] - inside, 0), words.sum() - words[group]
+    outside = np.maximum(evidence.term_counts[uses.term] - uses.amount, 0)
+    words = evidence.words[uses.group]
+    words_outside = evidence.words.sum() - words
     columns = {
-        "group": group,
-        "term": term,
-        "count": inside,
-        "documents": users.data[at].astype(np.int64),
-        "documents_elsewhere": (term_users[term] - users.data[at]).astype(np.int64),
-        "share": inside / words[group],
+        "group": uses.group,
+        "term": uses.term,
+        "count": uses.amount,
+        "documents": uses.documents.astype(np.int64),
+        "documents_elsewhere": (evidence.term_documents[uses.term] - uses.documents).astype(
+            np.int64
+        ),
+        "share": uses.amount / words,
         "share_elsewhere": outside / words_outside,
-        "log2_ratio": np.log2((inside + 0.5) / words[group] * words_outside / (outside + 0.5)),
-        "p_value": np.exp(log_p[at]),
-        "p_adjusted": adjusted[at],
-        "score": scores[at],
-        "log_p": log_p[at],
+        "log2_ratio": np.log2((uses.amount + 0.5) / words * words_outside / (outside + 0.5)),
+        "p_value": np.exp(log_p),
+        "p_adjusted": adjusted,
+        "score": scores,
+        "log_p": log_p,
     }
     return pd.DataFrame(columns, copy=False)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from fastca.base.arrays import to_host
+from fastca.base.arrays import divide, to_host
 from fastca.base.memory import require_memory
 from fastca.stats.inputs import check_count, check_whole, fitted_clouds, fitted_table, margins
 from fastca.stats.refit import refit, rounds
@@ -17,6 +17,7 @@ from fastca.stats.refit import refit, rounds
 _ENOUGH_WINS = 20
 # A random table as strong as the observed one, to the accuracy of the refit, counts as a win.
 _TIE = 1e-6
+_SMALL_CELLS = 20_000
 _BYTES_PER_COUNT = 64
 _LARGEST_TOTAL = 2**31 - 1
 
@@ -70,15 +71,32 @@ def permutation_test(
 def _test(
     model: Any, axis: int, observed: float, draw: Callable[[], Any], most: int
 ) -> tuple[float, float, int]:
+    rows, columns = fitted_clouds(model)
+    is_textbook = model.power == 1 and all(
+        np.array_equal(points.weights, points.masses) for points in (rows, columns)
+    )
+    is_small = is_textbook and len(rows) * len(columns) <= _SMALL_CELLS
+    singular_values = _of_small_table if is_small else partial(_by_refitting, model, axis + 1)
     values, wins = [], 0
     for _ in rounds(model, f"Testing axis {axis + 1}", most):
-        fit = refit(model, draw(), n_components=axis + 1)
-        has_axis = fit is not None and fit.n_components_ > axis
-        values.append(float(fit.singular_values_[axis]) if has_axis else 0.0)
+        found = singular_values(draw())
+        values.append(float(found[axis]) if len(found) > axis else 0.0)
         wins += values[-1] >= observed * (1 - _TIE)
         if wins == _ENOUGH_WINS:
             return float(np.mean(values)), wins / len(values), len(values)
     return float(np.mean(values)), (wins + 1) / (most + 1), most
+
+
+def _by_refitting(model: Any, n_axes: int, counts: Any) -> np.ndarray:
+    fit = refit(model, sp.csr_array(counts), n_components=n_axes)
+    return np.zeros(0) if fit is None else to_host(fit.singular_values_)
+
+
+def _of_small_table(counts: Any) -> np.ndarray:
+    """A dense SVD costs less here than setting up a fit. Uncentred, it begins with a trivial 1."""
+    counts = counts.toarray() if sp.issparse(counts) else counts
+    scaled = divide(counts, np.sqrt(np.outer(counts.sum(axis=1, dtype=float), counts.sum(axis=0))))
+    return np.linalg.svd(scaled, compute_uv=False)[1:]
 
 
 def _shuffled_by_cell(rows: np.ndarray, columns: np.ndarray, rng: np.random.Generator) -> Any:
@@ -87,7 +105,7 @@ def _shuffled_by_cell(rows: np.ndarray, columns: np.ndarray, rng: np.random.Gene
     counts = np.zeros((len(rows), len(columns)))
     filled = random_table.rvs(rows[rows > 0], columns[columns > 0], random_state=rng)
     counts[np.ix_(rows > 0, columns > 0)] = filled
-    return sp.csr_array(counts)
+    return counts
 
 
 def _shuffled_by_count(rows: np.ndarray, columns: np.ndarray, rng: np.random.Generator) -> Any:
@@ -113,7 +131,7 @@ Cloud = tuple[np.ndarray, np.ndarray]
 def _drawn_by_cell(rows: Cloud, columns: Cloud, total: int, rng: np.random.Generator) -> Any:
     """Draw from rᵢ cⱼ max(0, 1 + Fᵢ · Γⱼ)."""
     shares = np.outer(rows[0], columns[0]) * np.maximum(1 + rows[1] @ columns[1].T, 0)
-    return sp.csr_array(_spread(total, shares.ravel(), rng).reshape(shares.shape))
+    return _spread(total, shares.ravel(), rng).reshape(shares.shape)
 
 
 def _drawn_by_count(rows: Cloud, columns: Cloud, total: int, rng: np.random.Generator) -> Any:

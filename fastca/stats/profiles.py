@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from fastca.backends.tiles import with_values
 from fastca.base.arrays import divide
 from fastca.base.errors import counted
 from fastca.base.memory import require_memory
@@ -21,7 +22,6 @@ from fastca.stats.inputs import (
     labels_of,
     margins,
     per_cell,
-    with_cells,
 )
 
 _MOST_CELLS_SHOWN = 10_000
@@ -135,7 +135,7 @@ def distances(
 def _squared_distances(
     counts: Any, power: float, scale: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> np.ndarray:
-    powered = with_cells(counts, np.power(counts.data, power, dtype=np.float64))
+    powered = with_values(counts, np.power(counts.data, power, dtype=np.float64))
     totals = powered.sum(axis=1)
     scaled = sp.diags_array(divide(1.0, totals)) @ powered @ sp.diags_array(scale)
     inner = (scaled @ scaled.T).toarray()

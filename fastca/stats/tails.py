@@ -14,8 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from fastca.backends.tiles import with_values
 from fastca.base.arrays import divide
-from fastca.stats.inputs import per_cell, with_cells
+from fastca.stats.inputs import per_cell
 from fastca.stats.sparse_cells import row_blocks
 
 # A term's deviations are binned by sign and by octave below their norm. Absent cells come last.
@@ -37,7 +38,7 @@ class Deviations:
         self._amounts, self._sizes = amounts, sizes
         totals, with_sizes = (amounts.T @ np.column_stack([np.ones_like(sizes), sizes])).T
         self.rates = totals / sizes.sum()
-        squares = with_cells(amounts, amounts.data**2).T @ np.ones_like(sizes)
+        squares = with_values(amounts, amounts.data**2).T @ np.ones_like(sizes)
         self._squared_norms = squares - self.rates * (2 * with_sizes - self.rates * (sizes @ sizes))
         self._squared_norms[self._squared_norms < _CONSTANT * squares] = 0
         self._scales = divide(1.0, np.sqrt(self._squared_norms))
