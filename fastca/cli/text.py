@@ -37,8 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "corpus",
         type=Path,
         metavar="CORPUS",
-        help="a folder of .txt files; a CSV, TSV, .xlsx, JSON Lines or Parquet file; or a .txt file "
-        "with a document on each line",
+        help="a folder of .txt files; a CSV, TSV, .xlsx, JSON Lines or Parquet file; or a .txt "
+        "file with a document on each line",
     )
     options.add_model_options(parser)
     options.add_output_options(parser)

@@ -9,6 +9,7 @@ import pandas as pd
 from fastca import stats
 from fastca.report.sections import Section, clipped
 from fastca.results.layers import GROUP_COLOURS, axis_titles
+from fastca.results.summary import short_label
 from fastca.results.text_layers import text_layers as layers
 
 __all__ = ["layers", "sections"]
@@ -67,7 +68,7 @@ def _documents(model: Any) -> Section:
         documents = model.describe_axis(axis).documents.drop(columns="coordinate")
         if not model.has_documents:
             documents = documents.drop(columns=["words", "snippet"])
-        documents["document"] = documents["document"].astype(str)
+        documents["document"] = documents["document"].map(short_label)
         tables[title] = documents.rename(columns={"cos2": "cos²", "snippet": "opening"})
     note = (
         "Documents of at least average length that point most nearly along each axis, with the "

@@ -45,7 +45,7 @@ def text_groups(model: Any, axes: Any = None, *, found: pd.DataFrame | None = No
 
 
 def text_stability(model: Any, n_axes: int | None = None, **options: Any) -> pd.DataFrame:
-    """Return the `stability` of the first axes when documents, or a window's words, are resampled."""
+    """Return the `stability` of the first axes under resampled documents (or words)."""
     ca = copy(model.ca_)
     if n_axes is not None:
         check_count(n_axes, "n_axes")

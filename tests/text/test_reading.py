@@ -53,7 +53,8 @@ def test_shuffled_groups_have_no_keywords(model):
 
 @pytest.mark.parametrize("aggregate", [True, False])
 def test_stability_tells_topics_from_noise(aggregate):
-    model = TextCA(5, aggregate=aggregate).fit(TEXTS, groups=GROUPS)
+    texts, groups = topical_texts(450)
+    model = TextCA(5, aggregate=aggregate).fit(texts, groups=groups)
     assert stats.text_stability(model, 2, n_resamples=3)["stable"].tolist() == [True, True]
     assert model.ca_.n_components_ == model.n_components_
     noise = TextCA(aggregate=aggregate).fit(noise_texts(90, 200), groups=GROUPS)
