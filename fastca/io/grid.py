@@ -31,9 +31,9 @@ class GridRecords(Records):
     ) -> None:
         with closing(rows()) as source:
             head = _head(source, header_row or 0)
-        if not any(map(any, head[max((header_row or 0) - 1, 0) :])):
+        if not any("".join(row).strip() for row in head[max((header_row or 0) - 1, 0) :]):
             raise ValueError(f"{path} is empty{f' from row {header_row}' if header_row else ''}.")
-        header = read_header(head, header_row, ragged=self.delimiter is None)
+        header = read_header(head, header_row)
         self.path, self.header, self.header_row = path, header.names, header.row
         self._rows, self._positions, self._above = rows, header.positions, head[: header.row]
         skipped = [next(filter(None, row))[:60] for row in self._above[:-1] if any(row)]

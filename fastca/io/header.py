@@ -60,15 +60,15 @@ def find_header_row(head: list[Row]) -> int:
     return rows[0][0]
 
 
-def read_header(head: list[Row], row: int | None, *, ragged: bool) -> Header:
-    """Return the header. `ragged` says that rows end at their last value, as a sheet's do."""
+def read_header(head: list[Row], row: int | None) -> Header:
+    """Return the header at this row, or else the one that is found."""
     row = find_header_row(head) if row is None else row
     names = tidy_labels(head[row - 1]) if row else []
     body = [cells for cells in head[row:] if any(map(str.strip, cells))]
     used = set().union(*map(_filled, body))
     # R leaves out the cell above the row names.
-    short_of_one = all(len(cells) == len(names) + 1 for cells in body) and len(names) in used
-    if names and all(names) and short_of_one and not ragged:
+    short_of_one = len(names) in used and all(len(cells) in (1, len(names) + 1) for cells in body)
+    if names and all(names) and short_of_one:
         names = ["", *names]
     positions = sorted(used | _filled(names))
     names += [""] * (max(positions, default=0) + 1 - len(names))

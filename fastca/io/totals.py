@@ -89,10 +89,14 @@ def _find_totals(table: Table, named: list[int], named_columns: list[int]) -> np
         table, [at for at in named_columns if not across[at] or is_named_total(across[at])]
     )
     # A subtotal adds up the rows back to the total before it, or on to the next one.
-    for before, row, after in zip([-1, *named], named, [*named[1:], len(labels)], strict=False):
-        fewest = 1 if re.search("total|小計", labels[row], re.IGNORECASE) else 2
-        runs = np.arange(before + 1, row), np.arange(row + 1, after)
-        is_total[row] = any(len(run) >= fewest and sums.is_sum(row, run) for run in runs)
+    # A group of one counts only beside larger groups: a rare word can equal its neighbour.
+    neighbours = list(zip([-1, *named], named, [*named[1:], len(labels)], strict=False))
+    for fewest in 2, 1:
+        for before, row, after in neighbours:
+            runs = np.arange(before + 1, row), np.arange(row + 1, after)
+            is_total[row] = any(len(run) >= fewest and sums.is_sum(row, run) for run in runs)
+        if not is_total.any():
+            break
     for row in sorted(named, key=lambda at: -sums.margins[at])[:3]:
         others = np.flatnonzero(~is_total)
         is_total[row] |= sums.is_sum(row, others[others != row])

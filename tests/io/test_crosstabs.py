@@ -37,6 +37,7 @@ SAME = {
     "trailing delimiter": TEXT.replace("\n", ",\n"),
     "trailing delimiter in the body": lines(GRID[:1]) + lines(GRID[1:]).replace("\n", ",\n"),
     "footnote": TEXT + "\nSource: a survey\nAll figures are counts\n",
+    "footnote under R's header": TEXT.removeprefix("region,") + "\nSource: a survey\n",
     "blank for zero": TEXT.replace(",0\n", ",\n"),
     "dash for zero": TEXT.replace(",0\n", ",－\n"),
     "thousands commas": TEXT.replace("1200", '"1,200"').replace("2310", '"2,310"'),
@@ -196,6 +197,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
     ("text", "message"),
     [
         ("", "is empty"),
+        ("\u3000\n", "is empty"),
         ("a,b,c\n", "no rows"),
         (TEXT.replace(",61,", ",n/a,"), r"row 4 \('NA'\), column 'coffee': 'n/a' is not a count"),
         (TEXT.replace(",61,", ",nan,"), "'nan' is not a count"),

@@ -35,6 +35,17 @@ def test_subtotals(tmp_path):
     assert content(read(tmp_path, lines(grid))) == CLEAN
 
 
+def test_a_group_of_one_beside_a_larger_group(tmp_path):
+    three = np.sum(COUNTS[:3], axis=0)
+    grid = [*GRID[:4], ["East total", *three], GRID[4], ["West total", *COUNTS[3]], ["All", *SUMS]]
+    assert content(read(tmp_path, lines(grid))) == CLEAN
+
+
+def test_a_rare_word_that_equals_its_neighbour_stays(tmp_path):
+    table = read(tmp_path, lines([*GRID, ["total", 1, 0, 0], ["eclipse", 1, 0, 0]]))
+    assert content(table)[0] == [*ROWS, "total", "eclipse"]
+
+
 def test_totals_of_rounded_weights(tmp_path):
     table = read(tmp_path, ",a,b\nx,3.3,1.2\ny,3.3,5.1\nz,3.3,2.2\nTotal,10.0,8.4\n")
     assert content(table)[0] == ["x", "y", "z"]
