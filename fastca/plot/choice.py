@@ -9,13 +9,18 @@ import pandas as pd
 
 from fastca.base.errors import listed
 from fastca.plot.cloud import Cloud
+from fastca.plot.style import display_width, shortened
 from fastca.results.layers import largest
 
 T = TypeVar("T")
 
 LABEL_ALL_UP_TO = 60
 
-_DEFAULT_LABELS = {1: 28, 2: 48}  # by the number of axes shown
+_PLANE_LABELS = 48
+_LINE_LABELS = 28
+_NUMBER_LABELS = 12
+_ROOM_IN_CHARACTERS = 620
+_LEAST_TURNS = 4
 _MOST_OUTLIER_LABELS = 5
 _SPOTS_ACROSS = 24
 _MOST_PER_SPOT = 2
@@ -69,16 +74,27 @@ def _best(
     telling = [cloud for cloud in clouds if not cloud.numbered or len(cloud) <= LABEL_ALL_UP_TO]
     clouds, spot = telling or clouds, 0.0
     if n is None:
-        n = sum(map(len, clouds))
-        if n > LABEL_ALL_UP_TO:
-            n_axes = clouds[0].xy.shape[1]
-            n, spot = _DEFAULT_LABELS[n_axes], span / _SPOTS_ACROSS * (n_axes == 2)
+        n = _default_count(clouds)
+        if sum(map(len, clouds)) > LABEL_ALL_UP_TO and clouds[0].xy.shape[1] == 2:
+            spot = span / _SPOTS_ACROSS
     outliers = _in_turn([_ranked(c, c.outlying, label_by, n, 0.0) for c in clouds], n)
     in_view = _in_turn([_ranked(c, ~c.outlying, label_by, n, spot) for c in clouds], n)
     n_outliers = min(n // 3, _MOST_OUTLIER_LABELS)
     if not spot:
         n_outliers = max(n_outliers, n - len(in_view))
     return (outliers[:n_outliers] + in_view)[:n]
+
+
+def _default_count(clouds: list[Cloud]) -> int:
+    total = sum(map(len, clouds))
+    if total > LABEL_ALL_UP_TO and all(cloud.numbered for cloud in clouds):
+        return _NUMBER_LABELS
+    if total == 0 or clouds[0].xy.shape[1] == 1:
+        return total if total <= LABEL_ALL_UP_TO else _LINE_LABELS
+    best = (c.points.labels[largest(c.importance, LABEL_ALL_UP_TO)] for c in clouds)
+    width = np.mean([display_width(shortened(label)) for label in chain.from_iterable(best)])
+    room = int(_ROOM_IN_CHARACTERS / max(width, 1))
+    return total if total <= min(room, LABEL_ALL_UP_TO) else min(room, _PLANE_LABELS)
 
 
 def _ranked(
@@ -92,6 +108,12 @@ def _ranked(
             best = members[largest(scores[members], n * _CANDIDATES_PER_LABEL)]
             queues.append((best[_uncrowded(cloud.xy[best], spot)] if spot else best).tolist())
     queues.sort(key=lambda queue: -scores[queue[0]])
+    if len(queues) * _LEAST_TURNS > n:
+        # Among so many groups, equal shares would pass over the points that make the axes.
+        rest = sorted(
+            chain.from_iterable(queue[1:] for queue in queues), key=lambda at: -scores[at]
+        )
+        queues = [[queue[0] for queue in queues] + rest]
     return [(cloud, position) for position in _in_turn(queues, n)]
 
 

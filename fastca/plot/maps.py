@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 
 from fastca.base.arrays import to_host
 from fastca.base.errors import counted
@@ -21,7 +22,14 @@ from fastca.plot.style import (
     shortened,
     styled_axes,
 )
-from fastca.results.layers import Layer, Supplementary, axis_titles, supplementary_layers
+from fastca.results.layers import (
+    Layer,
+    Supplementary,
+    axis_titles,
+    ink,
+    model_layers,
+    supplementary_layers,
+)
 from fastca.results.outliers import outlier_reach, reach
 from fastca.results.scalings import PRINCIPAL, SCALINGS, Side, axis_positions, check_side, scale_of
 from fastca.stats.ellipses import Ellipses
@@ -62,10 +70,7 @@ def factor_map(
     """
     if show not in ("both", "rows", "columns"):
         raise ValueError(f"show must be 'both', 'rows' or 'columns', not {show!r}.")
-    sides = [
-        Layer(model.rows_, "rows", "Rows", row_groups),
-        Layer(model.columns_, "columns", "Columns", column_groups),
-    ]
+    sides = model_layers(model, row_groups, column_groups)
     layers = [layer for layer in sides if show in ("both", layer.side)]
     return draw_map(model, layers + supplementary_layers(supplementary), **options)
 
@@ -202,8 +207,8 @@ def _label(cloud: Cloud, position: int, area: float, n_axes: int) -> Label:
         decimals = max(0, 1 - int(np.floor(np.log10(np.abs(xy[:n_axes]).max()))))
         numbers = ", ".join(f"{value:z.{decimals}f}" for value in xy[:n_axes])
         text += f" ({numbers.replace('-', '−')})"
-    red, green, blue, opacity = cloud.colours([position])[0]
-    colour = (0.82 * red, 0.82 * green, 0.82 * blue, 0.45 + 0.55 * opacity)
+    codes, _, colours = cloud.colouring
+    colour = to_rgba(ink(colours[codes[position]]), 0.5 + 0.5 * cloud.opacity[position])
     return Label(text, xy, np.sqrt(area) / 2, colour, cloud.layer.role == "centres", is_outlier)
 
 

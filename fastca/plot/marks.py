@@ -170,7 +170,7 @@ def draw_ellipses(ax: Axes, ellipses: Ellipses, clouds: Sequence[Cloud]) -> None
     colours = [known.get(str(label), NEUTRAL) for label in ellipses.labels]
     outlines = PolyCollection(
         list(ellipses.outlines()),
-        facecolors=to_rgba_array(colours, alpha=0.07),
+        facecolors=to_rgba_array(colours, alpha=0.05),
         edgecolors=to_rgba_array(colours, alpha=0.85),
         linewidths=1.1,
         zorder=2.5,

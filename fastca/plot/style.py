@@ -76,6 +76,9 @@ def styled_axes(ax: Axes | None, size: tuple[float, float], *, legend_beside: bo
             0.85 / width, 1.0 / height, (size[0] - 0.12) / width, 1 - 0.12 / height
         )
         _, ax = pyplot.subplots(figsize=(width, height), layout=layout, subplotpars=margins)
+        # The inks are chosen for white, whatever style is in use.
+        ax.set_facecolor("white")
+        ax.figure.set_facecolor("white")
     for spine in ax.spines.values():
         spine.set_color(RULE)
     ax.tick_params(color=RULE, labelcolor=MUTED, labelsize=9)
@@ -117,7 +120,7 @@ def add_legend(ax: Axes, entries: Sequence[tuple[Artist, Any]], corner: str | No
         "borderaxespad": 0,
         "frameon": False,
     }
-    inside = {"loc": corner, "edgecolor": RULE, "framealpha": 0.9}
+    inside = {"loc": corner, "edgecolor": RULE, "facecolor": "white", "framealpha": 0.9}
     # Names go in afterwards: matplotlib drops an entry whose name starts with an underscore.
     legend = ax.legend(
         [handle for handle, _ in entries],

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from fastca import stats
 from fastca.base.arrays import to_host
 from fastca.report.sections import Section, clipped
-from fastca.results.layers import Layer, axis_titles, is_numbered, percent
+from fastca.results.layers import Layer, axis_titles, is_numbered, model_layers, percent
 from fastca.results.points import Points
 from fastca.results.summary import poles
 from fastca.stats.inputs import fitted_table
@@ -61,7 +61,7 @@ def _pole_lists(layer: Layer, points: Points, position: int) -> PoleLists:
 
 def layers(model: Any) -> list[Layer]:
     """Return what the map of a plain table shows."""
-    return [Layer(model.rows_, "rows", "Rows"), Layer(model.columns_, "columns", "Columns")]
+    return model_layers(model)
 
 
 def sections(model: Any, table: Any) -> list[Section]:
@@ -70,7 +70,8 @@ def sections(model: Any, table: Any) -> list[Section]:
         return []
     note = (
         "These cells differ most from what the row and column totals alone would give. A positive "
-        "residual means more than expected; an adjusted residual within ±2 could be chance."
+        "residual means more than expected. Among many cells, some large residuals arise by "
+        "chance, above all where little is expected."
     )
     active = {side: to_host(getattr(model, f"{side}_").active) for side in ("rows", "columns")}
     subsets = {side: mask for side, mask in active.items() if not mask.all()}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fastca.report.sections import clipped
-from fastca.results.layers import Colouring, Layer, colourings, is_numbered, largest
+from fastca.results.layers import Colouring, Layer, colourings, ink, is_numbered, largest
 from fastca.results.points import Points
 from fastca.results.scalings import biplot_masses
 
@@ -64,6 +64,7 @@ def _one_layer(layer: Layer, colouring: Colouring, budget: float) -> tuple[dict[
         "labels": labels[:n],
         "groups": [clipped(name, _LONGEST_LABEL) for name in colouring.names],
         "colours": colouring.colours,
+        "inks": list(map(ink, colouring.colours)),
         "singularValues": points.singular_values[:n_axes].tolist(),
         "principal": [_packed(axis) for axis in kept.principal.T[:n_axes]],
         "codes": _packed(colouring.codes[order[:n]]),

@@ -15,7 +15,7 @@ from fastca.results.scalings import Side, check_side
 SIDE_COLOURS = {"rows": "#1b6ca8", "columns": "#c8461b"}
 NEUTRAL = "#4a4f57"
 UNGROUPED = "#8d939c"
-# Each is dark enough for text on white; the first few stay apart in colour blindness.
+# The first few stay apart in colour blindness.
 GROUP_COLOURS = (
     *("#1b6ca8", "#d55e00", "#0a8f68", "#a24bb0", "#b58900", "#d6336c", "#1aa3c4", "#7a4a21"),
     *("#5f8f00", "#3b2f9e", "#9c1515", "#e078b4", "#0b5351", "#f08a3c", "#7d8be0", "#6b1d5c"),
@@ -57,6 +57,15 @@ class Colouring(NamedTuple):
     codes: np.ndarray
     names: list[str]
     colours: list[str]
+
+
+def model_layers(model: Any, row_groups: Any = None, column_groups: Any = None) -> list[Layer]:
+    """Return a model's rows and columns, under the names that its summary gives them."""
+    rows, columns = getattr(model, "_side_names", ("rows", "columns"))
+    return [
+        Layer(model.rows_, "rows", rows.capitalize(), row_groups),
+        Layer(model.columns_, "columns", columns.capitalize(), column_groups),
+    ]
 
 
 def supplementary_layers(supplementary: Supplementary) -> list[Layer]:
@@ -108,6 +117,13 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.01 else f"{share:.2%}"
 
 
+def ink(colour: str) -> str:
+    """Return a marker's colour, darkened until small text in it is easy to read on white."""
+    channels = np.array(list(bytes.fromhex(colour[1:])))
+    luma = channels @ [0.299, 0.587, 0.114] / 255
+    return "#" + bytes((channels * min(0.85, 0.38 / luma)).astype(np.uint8)).hex()
+
+
 def colourings(layers: Sequence[Layer]) -> list[Colouring]:
     """Colour each layer by its groups. Where colours run out, the smallest groups share grey."""
     grouped = {layer: _coded_groups(layer) for layer in layers if layer.groups is not None}
@@ -156,6 +172,10 @@ def _coded_groups(layer: Layer) -> tuple[np.ndarray, list[str]]:
     groups = pd.Series(groups)
     has_order = isinstance(groups.dtype, pd.CategoricalDtype) or groups.dtype.kind in "biuf"
     codes, names = pd.factorize(groups, sort=has_order)
+    # Names that come in blocks are in an order that somebody chose; scattered ones are sorted.
+    if not has_order and np.count_nonzero(np.diff(codes)) >= len(names) > 1:
+        order = np.argsort(names.astype(str))
+        codes, names = np.append(np.argsort(order), -1)[codes], names[order]
     if len(labels) and not len(names):
         raise ValueError(f"None of the {layer.side} ({listed(labels, 3)}) has a group.")
     return codes, [str(name) for name in names]

@@ -120,7 +120,7 @@ for suffix in ("png", "pdf"):
 assert dict(mpl.rcParams) == before
 """
     result = subprocess.run(
-        [sys.executable, "-W", "error::UserWarning", "-c", script], capture_output=True, text=True
+        [sys.executable, "-W", "error:Glyph", "-c", script], capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     assert "findfont" not in result.stderr

@@ -169,7 +169,7 @@ def test_each_group_gets_its_colour_and_its_share_of_the_labels():
     labels = shown_labels(ax)
     assert set(Counter(groups[list(labels)]).values()) == {4}
     assert len({(groups[name], to_hex(text.get_color())) for name, text in labels.items()}) == 3
-    assert sorted(legend_names(ax)) == ["middling", "strong", "weak"]
+    assert legend_names(ax) == ["middling", "strong", "weak"]
 
 
 def test_groups_beyond_the_palette_share_grey():

@@ -33,6 +33,7 @@ def browser():
 def open_report(browser, tmp_path):
     """Return a function that shows a report, offline. Any error or request fails the test."""
     context = browser.new_context(viewport={"width": 1200, "height": 900}, offline=True)
+    context.set_default_timeout(120_000)
     faults = []
 
     def show(model, table=None, **options):

@@ -28,10 +28,6 @@ function colourOf({ cloud: { layer }, i }) {
   return layer.colours[layer.codes[i]];
 }
 
-function darker(hex) {
-  return `rgb(${[1, 3, 5].map((at) => Math.round(0.82 * parseInt(hex.substr(at, 2), 16)))})`;
-}
-
 function hoverText({ layer, x, y, quality }, i, axes) {
   const contribution = (k) =>
     number((100 * layer.weights[i] * layer.principal[k][i] ** 2) / layer.singularValues[k] ** 2);
@@ -109,7 +105,7 @@ function labelSize(text, tagged) {
 
 function annotation(label) {
   const { cloud, i, at, text, dx, dy, led, tagged } = label;
-  const colour = colourOf(label);
+  const colour = cloud.layer.inks[cloud.layer.codes[i]];
   const place = led
     ? { ax: dx, ay: dy, arrowhead: 0, arrowwidth: 0.7, arrowcolor: colour, standoff: 4 }
     : { showarrow: false, xshift: dx, yshift: -dy };
@@ -120,7 +116,7 @@ function annotation(label) {
     xanchor: "center",
     yanchor: "middle",
     text: asText(text),
-    font: { size: LABEL_FONT_SIZE, color: tagged ? "white" : darker(colour) },
+    font: { size: LABEL_FONT_SIZE, color: tagged ? "white" : colour },
     bgcolor: tagged ? colour : "rgba(255, 255, 255, 0.75)",
     borderpad: tagged ? 2 : 0,
     borderwidth: 0,

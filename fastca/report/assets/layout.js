@@ -139,13 +139,20 @@ function competing(clouds) {
 
 // Layers take turns, and within a layer its groups, so that each gets its share of the labels.
 function deservingLabels(clouds, positionsOf, n) {
-  const queues = competing(clouds).map((cloud) =>
-    inTurn(byGroup(cloud.layer, positionsOf(cloud)), n).map((i) => ({ cloud, i })));
+  const queues = competing(clouds).map((cloud) => {
+    const positions = positionsOf(cloud);
+    const groups = byGroup(cloud.layer, positions).filter((group) => group.length);
+    // Among many groups, equal shares would pass over the points that make the axes.
+    return (4 * groups.length > n ? positions : inTurn(groups, n)).map((i) => ({ cloud, i }));
+  });
   return inTurn(queues, n);
 }
 
 const DIRECTIONS = [0, 8, 4, 12, 2, 14, 6, 10, 1, 15, 7, 9, 3, 13, 5, 11].map((step) =>
   [Math.cos((step * Math.PI) / 8), -Math.sin((step * Math.PI) / 8)]);
+
+// [distance from the marker, whether the leader line may pass under another label]
+const ATTEMPTS = [6, 16, 28, 44, 64, 88].map((gap) => [gap, false]).concat([[44, true], [64, true], [88, true]]);
 
 // Give each label {x, y, width, height}, in pixels, the nearest free place: its centre's offset {dx, dy}.
 // A label that finds no room is left out.
@@ -159,7 +166,7 @@ function placeLabels(labels, [width, height], arrowheads) {
   const edge = (component) => Math.max(-1, Math.min(1, component * Math.SQRT2));
   return labels.flatMap((label) => {
     const [halfWidth, halfHeight] = [label.width / 2 + 2, label.height / 2 + 1];
-    for (const gap of [6, 16, 28, 44, 64, 88]) {
+    for (const [gap, mayCross] of ATTEMPTS) {
       for (const [across, down] of DIRECTIONS) {
         const dx = across * gap + edge(across) * halfWidth;
         const dy = down * gap + edge(down) * halfHeight;
@@ -168,7 +175,7 @@ function placeLabels(labels, [width, height], arrowheads) {
         if (!inFrame(box) || meets(box, taken)) continue;
         const leader = Array.from({ length: Math.floor(gap / 7) }, (_, k) =>
           [label.x + across * 7 * (k + 1), label.y + down * 7 * (k + 1)]).map((at) => [...at, ...at]);
-        if (leader.some((dot) => meets(dot, written))) continue;
+        if (!mayCross && leader.some((dot) => meets(dot, written))) continue;
         taken.push(box, ...leader);
         written.push(box);
         return [{ ...label, dx, dy, led: leader.length > 0 }];
