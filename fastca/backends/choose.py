@@ -6,7 +6,7 @@ import numpy as np
 
 from fastca.backends.cuda import CudaProducts
 from fastca.backends.gpu import downloaded, is_gpu_table
-from fastca.backends.placement import choose_gpu
+from fastca.backends.placement import choose_gpu, is_row_blocks
 from fastca.backends.plain import PlainProducts
 from fastca.backends.products import Products
 from fastca.backends.team import Team, thread_count
@@ -20,6 +20,10 @@ def open_products(
     counts: Any, *, power: float = 1.0, device: str | None = None, n_jobs: int | None = None
 ) -> Products:
     """Return the products of validated counts, with each cell raised to `power`."""
+    if is_row_blocks(counts):
+        from fastca.backends.blockwise import open_blockwise
+
+        return open_blockwise(counts, power, device, Team(thread_count(n_jobs)))
     if gpu := choose_gpu(device, counts, power):
         if counts.format == "csc":
             return CudaProducts(counts.T, gpu, power).T

@@ -1,6 +1,7 @@
 """What `device` means: where a table is multiplied, and where its results end up."""
 
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -34,8 +35,16 @@ def choose_gpu(device: Any, counts: Any, power: float) -> Gpu | None:
     return None if device is None else find_gpu(_number(device))
 
 
+def is_row_blocks(counts: Any) -> bool:
+    """Return whether validated counts lie on Dask's workers, without importing Dask."""
+    module = sys.modules.get("fastca.backends.row_blocks")
+    return module is not None and isinstance(counts, module.RowBlocks)
+
+
 def way_home(counts: Any) -> Callable[[Array], Array]:
     """Return the function that moves a result to where this sparse table is."""
+    if is_row_blocks(counts):
+        return lambda values: values
     return (lambda values: like(values, counts.data)) if is_gpu_table(counts) else to_host
 
 

@@ -34,6 +34,8 @@ class Products(ABC):
     dense: Dense = Dense()
     device: str = "cpu"
     single_precision_pays: bool = False
+    lazy_rows: bool = False
+    """Whether arrays along the rows are Dask arrays, which take no memory here."""
     transposition_penalty: float = 1.0
     """The solvers iterate on the rows' side if it is shorter by more than this factor."""
 

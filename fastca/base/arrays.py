@@ -17,6 +17,18 @@ def is_gpu_array(x: Any) -> bool:
     return cupy is not None and isinstance(x, cupy.ndarray)
 
 
+def is_lazy(x: Any) -> bool:
+    """Return whether `x` is a Dask collection, without importing Dask."""
+    return hasattr(type(x), "__dask_graph__")
+
+
+def gathered(*arrays: Array) -> list[np.ndarray]:
+    """Return the arrays on the host, having computed the lazy ones together."""
+    if any(map(is_lazy, arrays)):
+        arrays = sys.modules["dask"].compute(*arrays, traverse=False)
+    return [to_host(x) for x in arrays]
+
+
 def on_device_of(x: Array) -> AbstractContextManager[Any]:
     """Return a context in which to compute with `x`. CuPy computes on the current device only."""
     return sys.modules["cupy"].cuda.Device(x.device) if is_gpu_array(x) else nullcontext()
@@ -28,12 +40,19 @@ def to_host(x: Array) -> np.ndarray:
         return np.asarray(x)
     if is_gpu_array(x):
         return sys.modules["cupy"].asnumpy(x, order="A")
+    if is_lazy(x):
+        raise ValueError(
+            f"This needs in memory a lazy Dask array of shape {x.shape}, which is never gathered "
+            "unasked. Call its compute(), or fit with lazy_rows=False."
+        )
     return np.from_dlpack(x)
 
 
 def like(values: Any, model: Array, dtype: Any = None) -> Array:
     """Return `values` in the library and on the device of `model`."""
-    if is_gpu_array(values) and not is_gpu_array(model):
+    if is_lazy(model):  # Dask combines its arrays with those of the host.
+        return values if is_lazy(values) else like(values, np.empty(0), dtype)
+    if is_lazy(values) or (is_gpu_array(values) and not is_gpu_array(model)):
         values = to_host(values)
     return array_namespace(model).asarray(values, dtype=dtype, device=device(model))
 

@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fastca.cli import options
+from fastca.cli import cluster, options
+from fastca.cli.startup import import_scikit_learn
 
 if TYPE_CHECKING:
     from fastca.results.points import Points
@@ -49,7 +49,10 @@ def add_table_arguments(parser: ArgumentParser) -> None:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "table", type=Path, metavar="TABLE", help="a CSV, TSV, .xlsx, Parquet, .npz or .mtx file"
+        "table",
+        type=Path,
+        metavar="TABLE",
+        help="a CSV, TSV, .xlsx, Parquet, .npz or .mtx file, or a folder of .npz row blocks",
     )
     options.add_model_options(parser)
     options.add_output_options(parser)
@@ -65,6 +68,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     _add_labels(add, "subset", "analyse only these {}, with the whole table's margins")
     add_table_arguments(parser)
     options.add_reader_options(parser)
+    cluster.add_arguments(parser)
 
 
 def _read(path: Path, args: Namespace) -> "Table":
@@ -81,17 +85,26 @@ def _read(path: Path, args: Namespace) -> "Table":
 def _read_while_importing(path: Path, args: Namespace) -> "Table":
     """Inflate an .npz, which needs little of the interpreter, while scikit-learn is imported."""
     if path.suffix != ".npz":
-        return _read(path, args)
+        table = _read(path, args)
+        import_scikit_learn()
+        return table
     with ThreadPoolExecutor(1) as pool:
-        table = pool.submit(_read, path, args)
-        import_module("fastca.models.ca")
-        return table.result()
+        reading = pool.submit(_read, path, args)
+        import_scikit_learn()
+        return reading.result()
 
 
 def run(args: Namespace) -> None:
+    with cluster.scheduler(args, args.table):
+        _fit(args)
+
+
+def _fit(args: Namespace) -> None:
+    from fastca.backends.placement import check_device
     from fastca.cli.results import present
     from fastca.io.selection import rows_named, select
 
+    check_device(args.device if "device" in args else None)  # before a long wait for the file
     whole = _read_while_importing(args.table, args)
     rows = rows_named(whole, args.supplementary_rows, "row")
     columns = rows_named(whole.T, args.supplementary_columns, "column")
@@ -104,7 +117,7 @@ def run(args: Namespace) -> None:
     model = CA(
         subset_columns=subset_columns if args.subset_columns else None,
         **options.model_parameters(args),
-        **options.given(args, "power", "regularization", "coordinates"),
+        **options.given(args, "power", "regularization", "coordinates", "lazy_rows"),
     )
     model.fit(table, subset_rows=subset_rows if args.subset_rows else None)
     supplementary = []
@@ -112,7 +125,7 @@ def run(args: Namespace) -> None:
         supplementary.append(("rows", model.project_rows(select(whole, rows, ~columns))))
     if columns.any():
         supplementary.append(("columns", model.project_columns(select(whole, ~rows, columns))))
-    present(args, model, table, supplementary=supplementary)
+    present(args, model, None if args.table.is_dir() else table, supplementary=supplementary)
 
 
 def add_project_arguments(parser: ArgumentParser) -> None:

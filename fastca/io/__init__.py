@@ -1,9 +1,18 @@
 """Readers: from a user's file to a labelled table."""
 
 from fastca.io.batches import Records
+from fastca.io.blocks import open_blocks, write_parquet
 from fastca.io.documents import read_documents
 from fastca.io.records import open_records
 from fastca.io.survey import read_survey
 from fastca.io.tables import read_table
 
-__all__ = ["Records", "open_records", "read_documents", "read_survey", "read_table"]
+__all__ = [
+    "Records",
+    "open_blocks",
+    "open_records",
+    "read_documents",
+    "read_survey",
+    "read_table",
+    "write_parquet",
+]

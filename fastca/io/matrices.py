@@ -17,7 +17,7 @@ from fastca.storage.npy import DAMAGE, read_array, require_room
 # Above the 2²⁴ columns of a large hashing vectoriser.
 LONGEST_UNFILLED_SIDE = 20_000_000
 
-_LABEL_FILES = {"row": ("rows",), "column": ("terms", "columns")}
+LABEL_FILES = {"row": ("rows",), "column": ("terms", "columns")}
 
 
 def _check_shape(path: Path, shape: Any, cells: int) -> None:
@@ -84,7 +84,7 @@ def read_mtx(path: Path) -> Any:
 def labels_beside(path: Path, noun: str) -> Path | None:
     """Return NAME.rows.txt, or NAME.terms.txt or NAME.columns.txt, compressed or not."""
     name = path.name[: path.name.lower().rindex(format_suffix(path))]
-    files = (f"{name}.{kind}.txt{end}" for kind in _LABEL_FILES[noun] for end in ("", ".gz"))
+    files = (f"{name}.{kind}.txt{end}" for kind in LABEL_FILES[noun] for end in ("", ".gz"))
     return next(filter(Path.is_file, map(path.with_name, files)), None)
 
 

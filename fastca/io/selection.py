@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from operator import getitem
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from fastca.base.arrays import is_lazy
 from fastca.tables.table import Table
 
 
@@ -25,6 +27,8 @@ def has_label(table: Table, names: Sequence[str]) -> np.ndarray:
 
 def rows_named(table: Table, names: Sequence[str], noun: str) -> np.ndarray:
     """Return the mask of `has_label`, after refusing a name that no row has."""
+    if not names:
+        return has_label(table, names)
     mask, labels = has_label(table, names), _row_labels(table)
     for name in sorted(set(map(str, names)).difference(map(str, labels[mask]))):
         near = get_close_matches(name, map(str, labels[:100_000]), 1)
@@ -37,9 +41,21 @@ def _take_rows(table: Table, mask: Any) -> Table:
     if mask is None or mask.all():
         return table
     counts = table.counts
+    if is_lazy(counts):
+        return replace(table, counts=_lazy_rows(counts, mask), row_labels=_row_labels(table)[mask])
     if sparse.issparse(counts) and counts.format not in ("csr", "csc"):
         counts = counts.astype(float).tocsr()  # Small integers would wrap as duplicates add up.
     return replace(table, counts=counts[np.flatnonzero(mask)], row_labels=_row_labels(table)[mask])
+
+
+def _lazy_rows(counts: Any, mask: np.ndarray) -> Any:
+    """Choose within each block: Dask's own indexing would move rows between blocks."""
+    from dask.array import blockwise, from_array
+
+    heights = counts.chunks[0]
+    kept = tuple(int(piece.sum()) for piece in np.split(mask, np.cumsum(heights)[:-1]))
+    operands = counts, "ij", from_array(mask, chunks=(heights,)), "i"
+    return blockwise(getitem, "ij", *operands, adjust_chunks={"i": kept}, meta=counts._meta)
 
 
 def select(table: Table, rows: np.ndarray | None, columns: np.ndarray | None) -> Table:

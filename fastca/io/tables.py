@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fastca.base.errors import listed
+from fastca.io.blocks import open_blocks
 from fastca.io.cells import read_long, read_wide
 from fastca.io.layout import find_layout, lacks_header
 from fastca.io.matrices import labels_beside, read_labels, read_mtx, read_npz
@@ -41,6 +42,8 @@ def read_table(
 ) -> Table:
     """Read a table of counts from a CSV, TSV, xlsx, Parquet, .npz or .mtx file.
 
+    A folder is opened lazily, by `open_blocks`.
+
     Parameters
     ----------
     layout : "wide" (a crosstab), "long" (row, column, count), "bare" (a crosstab without row
@@ -60,6 +63,10 @@ def read_table(
     """
     path = Path(path)
     drop_rows, drop_columns = ([x] if isinstance(x, str) else x for x in (drop_rows, drop_columns))
+    if path.is_dir():
+        labels = {"row_labels": row_labels, "column_labels": column_labels}
+        table = open_blocks(path, encoding=encoding, **labels)
+        return _dropped(table, drop_rows, drop_columns, keep_totals=True)
     if read_matrix := _MATRIX_READERS.get(format_suffix(path)):
         table = Table(read_matrix(path))
         row_labels = row_labels or labels_beside(path, "row")

@@ -187,8 +187,9 @@ def _basis_fits(search: Search, width: int, dtype: Any) -> bool:
 
 def _require_memory(search: Search, workspace: int) -> None:
     n_rows, n_columns = search.operator.shape
+    n_held = 0 if search.operator.products.lazy_rows else n_rows
     search.operator.products.require_memory(
-        workspace + 8 * search.n_vectors * (n_rows + 2 * n_columns),
+        workspace + 8 * search.n_vectors * (n_held + 2 * n_columns),
         f"Finding {counted(search.n_axes, 'axis', 'axes')} "
         f"of a table with sides {n_rows:,} and {n_columns:,}",
         "Ask for fewer axes, with solver='auto'.",

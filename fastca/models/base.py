@@ -9,12 +9,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from fastca.backends.placement import check_device
-from fastca.base.arrays import Array, like, on_device_of, to_host
+from fastca.base.arrays import Array, is_lazy, like, on_device_of, to_host
 from fastca.base.errors import counted
 from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.svd import SOLVERS, Decomposition, truncated_svd
 from fastca.results.points import Points
-from fastca.results.summary import Summary, effective_counts, poles_table
+from fastca.results.summary import Summary, poles_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,8 +124,8 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
                 "eigenvalue": to_host(self.eigenvalues_),
                 "explained_inertia_ratio": ratios,
                 "cumulative_inertia_ratio": np.cumsum(ratios),
-                "effective_rows": effective_counts(self.rows_),
-                "effective_columns": effective_counts(self.columns_),
+                "effective_rows": self.rows_.effective_counts(),
+                "effective_columns": self.columns_.effective_counts(),
                 "solver_residual": to_host(self.solver_residuals_),
             }
         )
@@ -135,9 +135,8 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         check_is_fitted(self)
         tables, notes = {}, list(self.notes_)
         if self.n_components_:
-            sides = dict(
-                zip(self._side_names, (self.rows_.to_host(), self.columns_.to_host()), strict=True)
-            )
+            leaders = self.rows_.leaders(n_points), self.columns_.leaders(n_points)
+            sides = dict(zip(self._side_names, leaders, strict=True))
             tables["Axes"] = self._axes_table()
             tables["Poles"] = poles_table(sides, min(n_axes, self.n_components_), n_points)
         else:
@@ -178,6 +177,11 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         from fastca.storage import save_model
 
         check_is_fitted(self)
+        if is_lazy(getattr(self.rows_, "principal", None)):
+            raise ValueError(
+                "Lazy rows cannot be saved with the model. Write them with "
+                "fastca.io.write_parquet(model.rows_, path), and save model.without_rows()."
+            )
         save_model(self, path)
 
 

@@ -1,5 +1,6 @@
 """Correspondence analysis of a two-way table."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fastca.backends.choose import open_products
 from fastca.backends.placement import way_home
 from fastca.backends.products import Products, Weights
-from fastca.base.arrays import Array, divide, like, on_device_of, to_host
+from fastca.base.arrays import Array, divide, is_lazy, like, on_device_of
 from fastca.base.errors import counted, listed, warn
 from fastca.linalg.operator import ResidualOperator
 from fastca.models.base import Analysis, is_number, require
@@ -22,7 +23,9 @@ from fastca.models.clouds import (
     singular_vectors,
     with_inactive_projected,
 )
+from fastca.models.lazy import with_lazy_rows
 from fastca.models.notes import blocks_note, empty_note
+from fastca.results.lazy import LazyPoints
 from fastca.results.points import Points
 from fastca.tables.adapters import as_table, is_frame
 from fastca.tables.labels import (
@@ -70,6 +73,8 @@ class CA(Analysis):
         Threads for large tables. By default every core, up to `OMP_NUM_THREADS`.
     progress : bool, default False
         Show the passes and the residual on standard error during a long fit.
+    lazy_rows : bool, optional
+        For a Dask table, leave the rows' results as Dask arrays. By default, if over 512 MB.
 
     Attributes
     ----------
@@ -109,6 +114,7 @@ class CA(Analysis):
         max_iter: int | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
+        lazy_rows: bool | None = None,
     ) -> None:
         self.n_components = n_components
         self.solver = solver
@@ -122,6 +128,7 @@ class CA(Analysis):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.progress = progress
+        self.lazy_rows = lazy_rows
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -138,13 +145,14 @@ class CA(Analysis):
         subset_rows: Any = None,
         start: Analysis | None = None,
     ) -> Self:
-        """Analyse a sparse matrix, an array, nested lists, a data frame or a `Table`.
+        """Analyse a sparse matrix, an array, nested lists, a data frame, a Dask array or a `Table`.
 
         `subset_rows` (labels or a mask) asks for subset CA of those rows. `start`, a model of a
         similar table with the same columns, can save passes and does not change the result.
         """
         self._check_parameters()
         table = as_table(X, row_labels, column_labels, canonical=False)
+        table = with_lazy_rows(table, self.lazy_rows, self.n_components)
         with self._open(table) as products:
             row_totals, column_totals = products.totals()
             total = _grand_total(column_totals)
@@ -187,7 +195,7 @@ class CA(Analysis):
     def transform(self, X: Any) -> Array:
         """Return the `coordinates` of rows that have the fitted columns, in the same order."""
         check_is_fitted(self)
-        table = as_table(X, canonical=False)
+        table = self._new_rows(X)
         labels, fitted = table.column_labels, self.columns_.labels
         if labels is None or not are_equal(labels, fitted):
             validate_data(
@@ -205,12 +213,24 @@ class CA(Analysis):
     def project_rows(self, X: Any) -> Points:
         """Return supplementary rows. Labelled columns are matched with the fitted ones by label."""
         check_is_fitted(self)
-        return self._project(as_table(X, canonical=False), self.columns_, "column")
+        return self._project(self._new_rows(X), self.columns_, "column")
 
     def project_columns(self, X: Any) -> Points:
         """Return supplementary columns. Labelled rows are matched with the fitted ones by label."""
         check_is_fitted(self)
-        return self._project(as_table(X, canonical=False).T, self.rows_, "row")
+        table = with_lazy_rows(as_table(X, canonical=False), is_lazy(self.rows_.principal), None)
+        return self._project(table.T, self.rows_, "row")
+
+    def without_rows(self) -> Self:
+        """Return a copy that keeps of lazy rows only what `summary` shows, and so can be saved."""
+        check_is_fitted(self)
+        model = copy(self)
+        if isinstance(self.rows_, LazyPoints):
+            vars(model)["rows_"] = self.rows_.outline
+        return model
+
+    def _new_rows(self, X: Any) -> Table:
+        return with_lazy_rows(as_table(X, canonical=False), self.lazy_rows, self.n_components_)
 
     def _project(self, table: Table, onto: Points, noun: str) -> Points:
         table = align_columns(table, onto.labels, noun)
@@ -230,6 +250,8 @@ class CA(Analysis):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
+        lazy = self.lazy_rows
+        require(lazy in (None, True, False), "lazy_rows", lazy, "True, False or None")
         power, amount = self.power, self.regularization
         require(is_number(power) and 0 < power < np.inf, "power", power, "a positive number")
         require(
@@ -270,8 +292,8 @@ class CA(Analysis):
         if self.power != 1 or self.regularization:
             facts.append(f"Settings: power={self.power:g}, regularization={self.regularization:g}")
         for points, noun in ((self.rows_, "row"), (self.columns_, "column")):
-            if not to_host(points.active | points.empty).all():
-                n_active = int(to_host(points.active).sum())
+            n_active, n_empty = points.census()
+            if n_active + n_empty < len(points):
                 facts.append(
                     f"Subset: {counted(n_active, f'active {noun}')}; the others are projected"
                 )

@@ -6,9 +6,10 @@ import numpy as np
 from array_api_compat import array_namespace
 
 from fastca.backends.products import Products, Weights
-from fastca.base.arrays import Array, divide, like, to_host
+from fastca.base.arrays import Array, divide, gathered, like
 from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.svd import Decomposition
+from fastca.results.lazy import points_of
 from fastca.results.points import Points
 
 # Entries of a singular vector this close, relatively, count as tied in the sign rule.
@@ -42,7 +43,7 @@ def active_clouds(
         vectors *= stretches[:, None]
         vectors *= divide(1.0, side.weights**0.5)
         distances = divide(inertias, side.weights)
-        return Points(
+        return points_of(
             side.labels, side.masses, vectors.T, distances, side.weights, side.empty, values
         )
 
@@ -52,7 +53,9 @@ def active_clouds(
 def _signs(left: Array) -> np.ndarray:
     """Make the row that contributes most positive; among near ties, the first."""
     xp = array_namespace(left)
-    highest, lowest = to_host(xp.max(left, axis=1)), to_host(xp.min(left, axis=1))
+    if not left.shape[0]:  # Dask cannot reduce an array without entries.
+        return np.empty(0)
+    highest, lowest = gathered(xp.max(left, axis=1), xp.min(left, axis=1))
     signs = np.where(highest >= -lowest, 1.0, -1.0)
     thresholds = (1 - _NEAR_TIE) * np.maximum(highest, -lowest)
     for axis in np.flatnonzero(np.minimum(highest, -lowest) >= thresholds).tolist():
@@ -92,7 +95,7 @@ class Projection:
         return self._operator.times(singular_vectors(self._onto)).T
 
     def points(self, labels: np.ndarray, total_count: float) -> Points:
-        return Points(
+        return points_of(
             labels=labels,
             masses=self.totals / total_count,
             principal=self.principal(),

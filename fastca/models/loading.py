@@ -16,6 +16,7 @@ _CLASSES = {
     "JointCA": "fastca.models.joint_ca",
     "MCA": "fastca.models.mca",
     "Question": "fastca.survey.codebook",
+    "Outline": "fastca.results.lazy",
     "Points": "fastca.results.points",
     "TextCA": "fastca.models.text_ca",
     "TextPoints": "fastca.results.text_points",

@@ -12,7 +12,7 @@ _BLOCKS_NAMED = 5
 def empty_note(rows: Points, columns: Points) -> str | None:
     parts = []
     for points, noun in ((rows, "empty row"), (columns, "empty column")):
-        labels = points.labels[to_host(points.empty)]
+        labels = points.labels_where(points.empty)
         if len(labels):
             parts.append(f"{counted(len(labels), noun)} ({listed(labels, 3)})")
     if not parts:
@@ -31,7 +31,7 @@ def blocks_note(blocks: tuple[np.ndarray, np.ndarray], rows: Points, columns: Po
     names = []
     for block in small[:_BLOCKS_NAMED]:
         sides = (
-            (rows.labels[row_blocks == block], "row"),
+            (rows.labels_where(row_blocks == block), "row"),
             (columns.labels[column_blocks == block], "column"),
         )
         names.append(

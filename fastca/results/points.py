@@ -1,6 +1,6 @@
 """A cloud of points: the rows or the columns of an analysis."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -106,6 +106,30 @@ class Points:
         per_point = (field.name for field in fields(self) if field.name != "singular_values")
         return replace(points, **{name: getattr(points, name)[selection] for name in per_point})
 
+    def batches(self, size: int) -> Iterator["Points"]:
+        """Yield all the points in NumPy arrays, at most `size` at a time."""
+        points = self.to_host()
+        for start in range(0, len(points), size):
+            yield points.take(slice(start, start + size))
+
+    def labels_where(self, mask: Array) -> np.ndarray:
+        """Return the labels under a mask that was computed from these points."""
+        return self.labels[to_host(mask)]
+
+    def census(self) -> tuple[int, int]:
+        """Return how many points are active, and how many are empty."""
+        return int(to_host(self.active).sum()), int(to_host(self.empty).sum())
+
+    def effective_counts(self) -> np.ndarray:
+        """Return 1 / Σ contribution² for each axis: how many equal points would build it."""
+        points = self.to_host()
+        shares = (axis_contributions(points, axis) for axis in range(len(points.singular_values)))
+        return np.array([1 / (share @ share) for share in shares])
+
+    def leaders(self, n: int) -> "Points":
+        """Return host points that include the `n` largest contributors at every pole."""
+        return self.to_host()
+
     def to_frame(self) -> "pd.DataFrame":
         """Return a row for each point, indexed by label. Axes are numbered from 1."""
         import pandas as pd
@@ -137,3 +161,8 @@ class Points:
 
     def __repr__(self) -> str:
         return f"Points(n_points={len(self):,}, n_axes={self.principal.shape[1]})"
+
+
+def axis_contributions(points: Points, axis: int) -> np.ndarray:
+    """Return host points' contributions to one axis, counted from 0."""
+    return points.weights * (points.principal[:, axis] / points.singular_values[axis]) ** 2

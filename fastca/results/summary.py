@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastca.results.points import Points
+from fastca.results.points import Points, axis_contributions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,11 +42,6 @@ class Summary:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def axis_contributions(points: Points, axis: int) -> np.ndarray:
-    """Return host points' contributions to one axis, counted from 0."""
-    return points.weights * (points.principal[:, axis] / points.singular_values[axis]) ** 2
-
-
 def poles(points: Points, axis: int, n: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the positions of the `n` largest contributors at the negative and the positive pole.
 
@@ -62,13 +57,6 @@ def poles(points: Points, axis: int, n: int) -> tuple[np.ndarray, np.ndarray]:
         return candidates[np.argsort(-shares[candidates], kind="stable")]
 
     return top(-signed), top(signed)
-
-
-def effective_counts(points: Points) -> np.ndarray:
-    """Return 1 / Σ contribution² for each axis: how many equal points would build it."""
-    points = points.to_host()
-    shares = (axis_contributions(points, axis) for axis in range(len(points.singular_values)))
-    return np.array([1 / (share @ share) for share in shares])
 
 
 def poles_table(sides: dict[str, Points], n_axes: int, n: int) -> "pd.DataFrame":

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from fastca.backends.gpu import downloaded, is_gpu_table
+from fastca.base.arrays import is_lazy
 from fastca.base.errors import quoted
 from fastca.tables.labels import as_labels
 from fastca.tables.on_gpu import checked_on_gpu
@@ -22,9 +23,13 @@ def as_table(
 
     The counts may be read-only views of the caller's arrays, in int32, int64, float32 or float64.
     They are SciPy's CSR with sorted indices, unless `canonical` is False: then CSC, unsorted
-    indices and tables on a GPU, which the backends accept, are left as they are.
+    indices and tables on a GPU, which the backends accept, are left as they are, and a Dask array
+    becomes `RowBlocks`.
     """
     table = X if isinstance(X, Table) else Table(X)
+    if is_lazy(table.counts):
+        labels = _first(row_labels, table.row_labels), _first(column_labels, table.column_labels)
+        return _from_dask(Table(table.counts, *labels, table.notes), canonical=canonical)
     if is_frame(table.counts):
         own = _from_frame(table.counts)
         table = Table(
@@ -36,7 +41,7 @@ def as_table(
     counts = downloaded(table.counts) if canonical else table.counts
     if not (sp.issparse(counts) or is_gpu_table(counts)):
         counts = _as_array(counts)
-    _check_shape(counts)
+    check_shape(counts)
     if "complex" in str(counts.dtype):
         raise ValueError("Complex data not supported: a table holds counts")
     table = Table(
@@ -52,6 +57,17 @@ def as_table(
     table = replace(table, counts=compressed(counts, canonical=canonical))
     check_cells(table)
     return table
+
+
+def _from_dask(table: Table, *, canonical: bool) -> Table:
+    if canonical:
+        raise ValueError(
+            "This needs the table in memory, and a Dask table is never gathered unasked: only CA "
+            "fits and projects one. Pass its compute(), or that of a sample of its rows."
+        )
+    from fastca.tables.blocks import from_dask
+
+    return from_dask(table)
 
 
 def is_frame(X: Any) -> bool:
@@ -119,7 +135,7 @@ def _as_array(X: Any) -> np.ndarray:
     return np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _check_shape(counts: Any) -> None:
+def check_shape(counts: Any) -> None:
     if counts.ndim != 2:
         raise ValueError(
             f"Expected a two-dimensional table, got {counts.ndim} dimension(s). Reshape your data: "

@@ -8,7 +8,8 @@ import scipy.sparse as sp
 from array_api_compat import array_namespace
 
 from fastca.backends.gpu import downloaded, is_gpu_table
-from fastca.base.arrays import on_device_of
+from fastca.backends.placement import is_row_blocks
+from fastca.base.arrays import is_lazy, on_device_of
 from fastca.base.errors import counted, listed, warn
 from fastca.tables.on_gpu import with_columns_moved
 from fastca.tables.table import Table
@@ -25,7 +26,7 @@ def as_labels(labels: Any, length: int, name: str) -> np.ndarray:
 
 
 def _label_array(labels: Any) -> np.ndarray:
-    labels = downloaded(labels)
+    labels = labels.compute() if is_lazy(labels) else downloaded(labels)
     if hasattr(labels, "to_numpy") or isinstance(labels, np.ndarray):
         array = np.asarray(labels)
         if array.ndim == 1 and array.dtype.kind in "iufbOU":
@@ -46,7 +47,7 @@ def labels_or_positions(labels: np.ndarray | None, length: int) -> np.ndarray:
 def _index(labels: np.ndarray) -> Any:
     import pandas as pd
 
-    return pd.Index(labels, dtype=labels.dtype, tupleize_cols=False)
+    return pd.Index(np.asarray(labels), dtype=labels.dtype, tupleize_cols=False)
 
 
 def positions_of(chosen: Any, labels: np.ndarray, name: str) -> np.ndarray:
@@ -115,11 +116,7 @@ def align_columns(table: Table, fitted: np.ndarray, noun: str) -> Table:
             f"None of the new table's {noun} labels ({listed(labels, 3)}) "
             f"is among the fitted ones ({listed(fitted, 3)})"
         )
-    if is_gpu_table(table.counts):
-        counts = with_columns_moved(table.counts, targets, len(fitted))
-    else:
-        moves = np.ones(len(known)), (known, targets[known])
-        counts = table.counts @ sp.csr_array(moves, shape=(len(labels), len(fitted)))
+    counts = _moved(table.counts, targets, len(fitted))
     if len(known) < len(labels):
         total = _total(table.counts)
         share = 1 - _total(counts) / total if total else 0.0
@@ -130,7 +127,20 @@ def align_columns(table: Table, fitted: np.ndarray, noun: str) -> Table:
     return replace(table, counts=counts, column_labels=fitted)
 
 
+def _moved(counts: Any, targets: np.ndarray, n_columns: int) -> Any:
+    """Send column j to `targets[j]`, or drop it where that is -1."""
+    if is_row_blocks(counts):
+        return counts.with_columns_moved(_moved, targets, n_columns)
+    if is_gpu_table(counts):
+        return with_columns_moved(counts, targets, n_columns)
+    known = np.flatnonzero(targets >= 0)
+    moves = np.ones(len(known)), (known, targets[known])
+    return counts @ sp.csr_array(moves, shape=(len(targets), n_columns))
+
+
 def _total(counts: Any) -> float:
+    if is_row_blocks(counts):
+        return counts.sum_of(_total)
     xp = array_namespace(counts.data)
     with on_device_of(counts.data):
         return float(xp.sum(counts.data, dtype=xp.float64))

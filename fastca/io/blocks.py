@@ -1,0 +1,137 @@
+"""Tables larger than memory: a folder of .npz row blocks in, and one Parquet file of points out."""
+
+import re
+import zipfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fastca.base.extras import require
+from fastca.base.progress import progress_bar
+from fastca.io.matrices import LABEL_FILES, read_labels, read_npz
+from fastca.results.points import Points
+from fastca.storage.atomic import new_file
+from fastca.storage.npy import DAMAGE, read_array
+from fastca.tables.table import Table
+
+File = str | PathLike[str]
+
+_COORDINATES_PER_ROW_GROUP = 2**20
+
+
+def open_blocks(
+    folder: File,
+    *,
+    row_labels: File | None = None,
+    column_labels: File | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """Open a folder of row blocks that `scipy.sparse.save_npz` wrote. Only their shapes are read.
+
+    Blocks are stacked in the order of their names, with numbers compared by value: part-2.npz
+    comes before part-10.npz. On a cluster, the workers must see the folder under the same path.
+
+    Parameters
+    ----------
+    row_labels, column_labels : files with a label on each line. The defaults are rows.txt, and
+        terms.txt or columns.txt, in the folder, gzipped or not.
+    encoding : of those files; found from them if None
+
+    Returns
+    -------
+    A `Table` whose counts are a Dask array of CSR blocks.
+    """
+    da = require("dask.array", "dask", "A folder of row blocks")
+    folder = Path(folder).resolve()
+    paths = _block_files(folder)
+    heights, widths = zip(*map(_declared_shape, paths), strict=True)
+    for path, width in zip(paths, widths, strict=True):
+        if width != widths[0]:
+            raise ValueError(
+                f"{path} has {width:,} columns and {paths[0].name} has {widths[0]:,}. "
+                "All blocks must have the same columns."
+            )
+    # Dask shares results between arrays of one name, so a rewritten file must change the name.
+    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    name = f"read-block-{da.core.tokenize(stamps)}"
+    graph = {
+        (name, number, 0): (_read_block, path, height, widths[0])
+        for number, (path, height) in enumerate(zip(paths, heights, strict=True))
+    }
+    counts = da.Array(graph, name, (heights, widths[:1]), meta=sparse.csr_matrix((0, 0)))
+    return Table(
+        counts,
+        _labels(folder, row_labels, counts.shape[0], "row", encoding),
+        _labels(folder, column_labels, counts.shape[1], "column", encoding),
+    )
+
+
+def _block_files(folder: Path) -> list[Path]:
+    """Hidden files are other programs' drafts, or the attributes that macOS keeps beside a file."""
+    paths = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() == ".npz" and not path.name.startswith(".")
+    ]
+    if not paths:
+        raise ValueError(f"{folder} is a folder, and holds no .npz row blocks.")
+    return sorted(paths, key=_by_numbers)
+
+
+def _by_numbers(path: Path) -> tuple[list[Any], str]:
+    pieces = re.split(r"(\d+)", path.stem)
+    return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)], path.name
+
+
+def _declared_shape(path: Path) -> tuple[int, int]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            n_rows, n_columns = map(int, read_array(archive, "shape.npy"))
+    except (*DAMAGE, ValueError, KeyError, TypeError) as error:
+        raise ValueError(
+            f"{path} is damaged or is not a sparse matrix from scipy.sparse.save_npz: {error}"
+        ) from error
+    return n_rows, n_columns
+
+
+def _read_block(path: Path, *shape: int) -> Any:
+    block = read_npz(path)
+    if block.shape != shape:
+        raise ValueError(f"{path} has changed since its folder was opened.")
+    if block.format != "csr":
+        block = block.astype(np.float64)  # Small integers would wrap as duplicates add up.
+    return sparse.csr_matrix(block)
+
+
+def _labels(folder: Path, given: File | None, count: int, noun: str, encoding: str | None) -> Any:
+    names = (f"{kind}.txt{end}" for kind in LABEL_FILES[noun] for end in ("", ".gz"))
+    path = given or next(filter(Path.is_file, map(folder.joinpath, names)), None)
+    return read_labels(Path(path), count, noun, encoding) if path else None
+
+
+def write_parquet(points: Points, path: File, *, progress: bool = False) -> None:
+    """Write `points.to_frame()` to one Parquet file, which appears whole or not at all.
+
+    Lazy points pass through this process a few blocks at a time.
+    """
+    arrow = require("pyarrow", "parquet", "Writing Parquet")
+    parquet = require("pyarrow.parquet", "parquet", "Writing Parquet")
+    size = _COORDINATES_PER_ROW_GROUP // max(points.principal.shape[1], 1) + 1
+    groups = (
+        arrow.Table.from_pandas(batch.to_frame(), preserve_index=True)
+        for batch in points.batches(size)
+    )
+    bar = progress_bar(f"Writing {Path(path).name}", progress, total=len(points))
+    with bar, new_file(Path(path)) as draft:
+        group = next(groups)
+        # Coordinates never repeat, so dictionaries and compression would only take time.
+        with parquet.ParquetWriter(
+            draft, group.schema, use_dictionary=False, compression={"label": "snappy"}
+        ) as writer:
+            while group is not None:
+                writer.write_table(group)
+                bar.update(len(group))
+                group = next(groups, None)

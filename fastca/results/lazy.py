@@ -1,0 +1,176 @@
+"""Rows too many to gather: their results as Dask arrays, and the outline that a summary needs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+
+from fastca.base.arrays import Array, gathered, is_lazy
+from fastca.base.memory import require_memory
+from fastca.results.points import Points
+from fastca.results.summary import poles
+
+_PER_POINT = ("labels", "masses", "principal", "squared_distances", "weights", "empty")
+# Contributors kept at each pole, so that summaries of up to this many need no further pass.
+_LEADERS = 20
+# Coordinates brought to the host at a time.
+_BATCH_ENTRIES = 2**23
+
+
+class LazyPoints(Points):
+    """`Points` whose arrays are Dask arrays, chunked as the table's rows are.
+
+    Computing coordinates, or anything derived from them, is a pass over the table.
+    `singular_values`, and labels that were given, are NumPy arrays.
+    """
+
+    def compute(self) -> Points:
+        """Gather all the points into NumPy arrays."""
+        return self.take(slice(None))
+
+    def take(self, selection: Any) -> Points:
+        """Gather the points at these positions or under this mask, which may be a Dask array."""
+        selection = np.asarray(selection) if isinstance(selection, Sequence) else selection
+        if is_lazy(selection) or getattr(selection, "dtype", None) == np.bool_:
+            selection = self._positions(selection)
+        arrays = [getattr(self, name)[selection] for name in _PER_POINT]
+        require_memory(
+            2 * sum(array.nbytes for array in arrays),
+            f"Gathering {len(arrays[0]):,} rows",
+            "Take fewer, or write them with fastca.io.write_parquet.",
+        )
+        return _points(gathered(*arrays), self.singular_values)
+
+    def _positions(self, selection: Array) -> np.ndarray:
+        if selection.dtype == np.bool_:
+            if len(selection) != len(self):
+                raise IndexError(f"The mask has length {len(selection):,}, not {len(self):,}")
+            selection = np.flatnonzero(selection)
+        return gathered(selection)[0]
+
+    def batches(self, size: int) -> Iterator[Points]:
+        blocks, heights = self._blocks(), self.principal.chunks[0]
+        step = max(_BATCH_ENTRIES // (max(heights) * (len(self.singular_values) + 1)), 1)
+        for first in range(0, len(blocks), step):
+            for block in _computed(blocks[first : first + step]):
+                yield from block.batches(size)
+
+    def to_frame(self) -> Any:
+        """Return a Dask data frame, which the workers can write with its `to_parquet(folder)`."""
+        import dask.dataframe as dd
+
+        frames = [block.to_frame() for block in self._blocks()]
+        return dd.from_delayed(frames, meta=self.take(slice(1)).to_frame().iloc[:0])
+
+    def to_host(self) -> NoReturn:
+        raise ValueError(
+            f"This needs all {len(self):,} rows in memory, and their results are lazy Dask arrays. "
+            "Gather them with model.rows_ = model.rows_.compute() or lazy_rows=False, "
+            "or some of them with model.rows_.take(positions)."
+        )
+
+    def labels_where(self, mask: Array) -> np.ndarray:
+        return gathered(self.labels[self._positions(mask)])[0]
+
+    def census(self) -> tuple[int, int]:
+        return self.outline.census()
+
+    def effective_counts(self) -> np.ndarray:
+        return self.outline.effective_counts()
+
+    def leaders(self, n: int) -> Points:
+        return (self.outline if n <= _LEADERS else self._outline(n)).top
+
+    @cached_property
+    def outline(self) -> "Outline":
+        return self._outline(_LEADERS)
+
+    def _outline(self, n: int) -> "Outline":
+        from dask import delayed
+
+        parts = _computed([delayed(_outline_of)(block, n) for block in self._blocks()])
+        tops = (np.concatenate([getattr(x.top, name) for x in parts]) for name in _PER_POINT)
+        counts = np.sum([(x.n_points, x.n_active, x.n_empty) for x in parts], axis=0).tolist()
+        squares = np.sum([x.squared_contributions for x in parts], axis=0)
+        return Outline(*counts, squares, _top(_points(tops, self.singular_values), n))
+
+    def _blocks(self) -> list[Any]:
+        """Return the points of each block, as delayed `Points`."""
+        from dask import delayed
+
+        heights = self.principal.chunks[0]
+        pieces = (_pieces(getattr(self, name), heights) for name in _PER_POINT)
+        return [delayed(_points)(x, self.singular_values) for x in zip(*pieces, strict=True)]
+
+    def __repr__(self) -> str:
+        return f"Lazy{super().__repr__()}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outline:
+    """What a summary says of a cloud. It stands for the rows in a model kept without them."""
+
+    n_points: int
+    n_active: int
+    n_empty: int
+    squared_contributions: np.ndarray
+    top: Points
+
+    def census(self) -> tuple[int, int]:
+        return self.n_active, self.n_empty
+
+    def effective_counts(self) -> np.ndarray:
+        return 1 / self.squared_contributions
+
+    def leaders(self, n: int) -> Points:
+        if n > _LEADERS:
+            raise ValueError(f"A model without its rows knows only {_LEADERS} at each pole")
+        return self.top
+
+    def __len__(self) -> int:
+        return self.n_points
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(
+            f"This model was kept without its rows, so rows_ has no {name!r}. "
+            "Its project_rows(table) gives their coordinates."
+        )
+
+    def __repr__(self) -> str:
+        return f"Outline(n_points={len(self):,})"
+
+
+def _points(arrays: Any, singular_values: np.ndarray) -> Points:
+    return Points(**dict(zip(_PER_POINT, arrays, strict=True)), singular_values=singular_values)
+
+
+def _pieces(array: Array, heights: tuple[int, ...]) -> list[Any]:
+    if not is_lazy(array):
+        return np.split(array, np.cumsum(heights)[:-1])
+    chunks = (heights, *array.shape[1:])
+    return array.rechunk(chunks, method="tasks").to_delayed().ravel().tolist()
+
+
+def _computed(calls: list[Any]) -> list[Any]:
+    from dask import delayed
+
+    return delayed(list)(calls).compute()
+
+
+def _outline_of(points: Points, n: int) -> Outline:
+    squares = np.sum(points.contributions**2, axis=0)
+    return Outline(len(points), *points.census(), squares, _top(points, n))
+
+
+def _top(points: Points, n: int) -> Points:
+    """Return the `n` largest contributors at each pole of each axis, in their order."""
+    found = (pole for axis in range(len(points.singular_values)) for pole in poles(points, axis, n))
+    return points.take(np.unique(np.concatenate([np.empty(0, np.intp), *found])))
+
+
+def points_of(*fields: Any, **named: Any) -> Points:
+    """Return `Points` with these fields: lazy ones, if the coordinates are a Dask array."""
+    points = Points(*fields, **named)
+    return LazyPoints(*fields, **named) if is_lazy(points.principal) else points
