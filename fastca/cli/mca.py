@@ -79,27 +79,38 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fastca.cli.survey_roles import Roles
+    from fastca.cli.survey_roles import Roles, matching
     from fastca.cli.survey_run import analyse
-    from fastca.io.records import open_records
-    from fastca.io.survey import survey_frame
+    from fastca.io import open_records, read_survey
 
     records = open_records(args.survey, **options.reader_parameters(args))
-    numeric = Roles.numeric_columns(args, records.header)
-    progress = options.shows_progress(args)
-    frame = survey_frame(records, args.id, numeric, args.missing, args.decimal, progress)
+    weight = matching([args.weight] if args.weight else [], records.header, "--weight")
+    frame = read_survey(
+        records,
+        id_column=args.id,
+        numeric=[*weight, *matching(args.numeric, records.header, "--numeric")],
+        multiple=matching(args.multiple, records.header, "--multiple"),
+        missing=args.missing,
+        decimal=args.decimal,
+        progress=options.shows_progress(args),
+    )
     analyse(args, frame, Roles.of(args, list(frame.columns)))
 
 
 def project(model: Any, args: Namespace) -> tuple[str, "Points"]:
     """Place new respondents, read as the fitted ones were."""
-    from fastca.io.records import open_records
-    from fastca.io.survey import survey_frame
+    from fastca.io import open_records, read_survey
 
     records = open_records(args.new, **options.reader_parameters(args))
     id_column, missing = getattr(model, "read_with_", (None, ()))
-    id_column = id_column if id_column in records.header else None
-    frame = survey_frame(records, id_column, (), missing, None, options.shows_progress(args))
+    delimited = {str(question.name) for question in model.questions_ if question.delimiter}
+    frame = read_survey(
+        records,
+        id_column=id_column if id_column in records.header else None,
+        multiple=delimited.intersection(records.header),
+        missing=missing,
+        progress=options.shows_progress(args),
+    )
     for note in frame.attrs["notes"]:
         print(note)
     # A file's names are text, whatever the fitted ones were.

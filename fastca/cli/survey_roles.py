@@ -24,16 +24,10 @@ class Roles:
     multiple: dict[str, Any]
     keep: list[str]
 
-    @staticmethod
-    def numeric_columns(args: Namespace, columns: Sequence[str]) -> list[str]:
-        return _matching(
-            [*args.numeric, *filter(None, [args.weight])], columns, "--numeric or --weight"
-        )
-
     @classmethod
     def of(cls, args: Namespace, columns: Sequence[str]) -> "Roles":
         multiple: dict[str, Any] = dict.fromkeys(
-            _matching(args.multiple, columns, "--multiple"), args.separator
+            matching(args.multiple, columns, "--multiple"), args.separator
         )
         sets = {}
         for name, *patterns in args.ticks:
@@ -41,10 +35,10 @@ class Roles:
                 raise ValueError(
                     f"--ticks needs a name and then columns, as in: --ticks media {name!r}"
                 )
-            sets[name] = multiple[name] = _matching(patterns, columns, "--ticks")
+            sets[name] = multiple[name] = matching(patterns, columns, "--ticks")
 
         def named(option: str) -> list[str]:
-            found = _matching(getattr(args, option), [*columns, *sets], f"--{option}")
+            found = matching(getattr(args, option), [*columns, *sets], f"--{option}")
             return list(
                 dict.fromkeys(column for name in found for column in sets.get(name, [name]))
             )
@@ -72,7 +66,8 @@ class Roles:
         return {"multiple": multiple, "keep": [name for name in self.keep if name in columns]}
 
 
-def _matching(patterns: Sequence[str], columns: Sequence[str], option: str) -> list[str]:
+def matching(patterns: Sequence[str], columns: Sequence[str], option: str) -> list[str]:
+    """Return the columns that these names or wildcard patterns pick."""
     found = []
     for pattern in patterns:
         matches = (
@@ -80,7 +75,7 @@ def _matching(patterns: Sequence[str], columns: Sequence[str], option: str) -> l
         )
         if not matches:
             raise ValueError(
-                f"{option} names {pattern!r}, which is not among the columns ({listed(columns, 20)})."
+                f"{option} names {pattern!r}, not among the columns ({listed(columns, 20)})."
             )
         found += matches
     return list(dict.fromkeys(found))

@@ -7,22 +7,30 @@ from typing import Any
 import pandas as pd
 
 from fastca.cli import options
-from fastca.cli.results import present, say
+from fastca.cli.results import present
 from fastca.cli.survey_roles import Roles, by_variable, rows_with
 from fastca.models.joint_ca import JointCA
 from fastca.models.mca import MCA
 from fastca.report import survey as report
 from fastca.report.sections import Section, text_table
 from fastca.results import summary
+from fastca.results.layers import Layer
 from fastca.stats.structured import group_analysis
+
+_FILES = (
+    *("categories.csv", "variables.csv", "correlations.csv"),
+    *("groups.csv", "variance.csv", "typicality.csv", "homogeneity.csv"),
+)
+_PRINTED_LINES = 30
 
 
 @dataclass
 class _Extras:
-    """What goes on the map, into CSV files and into the report, beside the fit itself."""
+    """The arguments of `present`: what goes beside the fit, on the map, in files and in tables."""
 
-    layers: list[Any] = field(default_factory=list)
-    frames: dict[str, pd.DataFrame] = field(default_factory=dict)
+    supplementary: list[Any] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)
+    frames: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(_FILES))
     sections: list[Section] = field(default_factory=list)
 
 
@@ -40,28 +48,23 @@ def analyse(args: Namespace, frame: pd.DataFrame, roles: Roles) -> None:
     model.read_with_ = args.id, args.missing
     extras = _Extras()
     if aside is not None and len(aside):
-        extras.layers.append(("rows", model.project_rows(aside)))
+        extras.supplementary.append(("rows", model.project_rows(aside)))
     if model.n_components_:
         _add_variables(extras, model, frame, roles)
         if roles.groups:
             _add_groups(extras, model, frame[roles.groups])
-    present(
-        args, model, supplementary=extras.layers, frames=extras.frames, sections=extras.sections
-    )
-    for section in extras.sections:
-        say(_as_text(section))
+    present(args, model, printed=list(map(_as_text, extras.sections)), **vars(extras))
 
 
 def _as_text(section: Section) -> str:
+    """Lay out a section of the report for a terminal, with the top of any long table."""
     tables = {}
     for caption, frame in section.tables.items():
-        shown = text_table(
-            frame.rename(index=summary.short_label) if frame.index.nlevels == 1 else frame
-        )
-        tables[caption] = pd.DataFrame(shown.rows, columns=shown.headers).replace(
-            "−", "-", regex=True
-        )
-    return str(summary.Summary(section.heading, [], tables, []))
+        headers, _, rows, _ = text_table(frame.head(_PRINTED_LINES))
+        cells = [[summary.short_label(cell).replace("−", "-") for cell in row] for row in rows]
+        cut = f" (the first {len(rows)} of {len(frame):,})" if len(rows) < len(frame) else ""
+        tables[f"{section.heading}: {caption.lower()}{cut}"] = pd.DataFrame(cells, columns=headers)
+    return "\n\n".join(f"{name}\n{summary.text_table(table)}" for name, table in tables.items())
 
 
 def _estimator(args: Namespace, roles: Roles) -> MCA | JointCA:
@@ -89,7 +92,7 @@ def _add_variables(extras: _Extras, model: Any, frame: pd.DataFrame, roles: Role
         coding = roles.coding(roles.supplementary)
         categories = model.project_variables(frame[roles.supplementary], **coding)
         sets.append(categories)
-        extras.layers.append(("columns", categories.points))
+        extras.layers.append(categories.layer())
     for name, method in ("categories.csv", "to_frame"), ("variables.csv", "variables_frame"):
         extras.frames[name] = pd.concat(
             getattr(own, method)().assign(supplementary=own is categories) for own in sets
@@ -108,4 +111,5 @@ def _add_groups(extras: _Extras, model: Any, columns: pd.DataFrame) -> None:
         "typicality.csv": groups.typicality(),
         "homogeneity.csv": groups.homogeneity(),
     }
+    extras.layers.append(groups.layers()[1])
     extras.sections.append(report.group_section(groups))

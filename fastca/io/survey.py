@@ -12,7 +12,7 @@ import pandas as pd
 from fastca.base.errors import counted, listed
 from fastca.base.progress import progress_bar
 from fastca.io.batches import Coded, Records
-from fastca.io.header import as_label
+from fastca.io.header import tidy_labels
 from fastca.io.numbers import BadCell, CountParser
 from fastca.io.records import open_records
 from fastca.survey.answers import natural_key
@@ -22,10 +22,11 @@ _CODE_AS_FLOAT = re.compile(r"(-?\d+[.,]0+)?")
 
 
 def read_survey(
-    path: str | PathLike[str],
+    source: str | PathLike[str] | Records,
     *,
     id_column: str | None = None,
     numeric: Collection[str] = (),
+    multiple: Collection[str] = (),
     missing: Collection[str] = (),
     decimal: str | None = None,
     progress: bool = False,
@@ -37,66 +38,43 @@ def read_survey(
 
     Parameters
     ----------
+    source : a path, or what `open_records` returned for it
     id_column : the respondents' labels. By default a first column without a name, or else none
     numeric : columns to read as numbers, such as weights
+    multiple : columns with several answers in a cell, where a blank means that none was ticked
     missing : further answers that mean "no answer", such as "NA" or "99"
     decimal : "." or "," in the numeric columns; found from the file if None
     **options : `encoding`, `delimiter`, `sheet` and `header_row`, as for `open_records`
     """
-    records = open_records(path, **options)
-    return survey_frame(records, id_column, numeric, missing, decimal, progress)
-
-
-def survey_frame(
-    records: Records,
-    id_column: str | None,
-    numeric: Collection[str],
-    missing: Collection[str],
-    decimal: str | None,
-    progress: bool,
-) -> pd.DataFrame:
-    """Return what `read_survey` does, for a file that is already open."""
+    records = source if isinstance(source, Records) else open_records(source, **options)
     names = _column_names(records)
-    is_labelled = bool(records.header_row != 0 and not records.header[0])
-    label_at = records.position(id_column) if id_column else 0 if is_labelled else None
-    numeric_at = {
-        records.position(name) for name in ([numeric] if isinstance(numeric, str) else numeric)
-    }
-    blanks = {"", *map(str, [missing] if isinstance(missing, str) else missing)}
-    numbers, columns = _read(records, progress)
-    n_rows = _without_footer(numbers, columns)
+    numeric, multiple, missing = map(_texts, (numeric, multiple, missing))
+    for name in (*numeric, *multiple, *_texts(id_column or ())):
+        records.position(name)
+    rows, columns = _read(records, progress)
+    columns, footer_notes = _without_footer(rows, columns)
 
-    notes, data, index = list(records.notes), {}, None
-    if n_rows < len(numbers):
-        first = columns[0]
-        skipped = first.texts[first.codes[n_rows:]]
-        notes.append(
-            f"Skipped {counted(len(skipped), 'row')} below the table: {listed(skipped, 2)}."
-        )
-    for at, (name, (codes, texts)) in enumerate(zip(names, columns, strict=True)):
-        cells = (
-            Coded(codes, texts)
-            if n_rows == len(numbers)
-            else Coded(codes, texts).take(slice(n_rows))
-        )
-        if at == label_at:
-            index = pd.Index(
-                cells.texts[cells.codes], dtype=object, name=records.header[at] or None
-            )
-        elif at in numeric_at:
-            place = f"{records.path}, column {name!r}"
-            data[name] = _numbers(
-                cells,
-                blanks,
-                CountParser(decimal, records.delimiter, cells.texts.__iter__),
-                place,
-                numbers,
-            )
-        elif not (at == 0 and is_labelled):
-            data[name] = _categorical(cells, blanks)
+    by_name, index = dict(zip(names, columns, strict=True)), None
+    has_row_names = records.header_row != 0 and not records.header[0]
+    labels = by_name.pop(names[0]) if has_row_names else None
+    if id_column:
+        labels = by_name.pop(id_column)
+    if labels is not None:
+        index = pd.Index(labels.texts[labels.codes], dtype=object, name=id_column)
+    data = {}
+    for name, cells in by_name.items():
+        if name in numeric:
+            parser = CountParser(decimal, records.delimiter, cells.texts.__iter__)
+            data[name] = _numbers(cells, missing, parser, f"{records.path}, column {name!r}", rows)
+        else:
+            data[name] = _categorical(cells, missing if name in multiple else missing | {""})
     frame = pd.DataFrame(data, index, copy=False)
-    frame.attrs["notes"] = tuple(notes)
+    frame.attrs["notes"] = (*records.notes, *footer_notes)
     return frame
+
+
+def _texts(given: Any) -> set[str]:
+    return {given} if isinstance(given, str) else set(map(str, given))
 
 
 def _column_names(records: Records) -> list[str]:
@@ -127,22 +105,26 @@ def _narrow(codes: np.ndarray, texts: np.ndarray) -> np.ndarray:
 
 
 def _joined(parts: Sequence[Coded]) -> Coded:
-    labels = (as_label(text) for part in parts for text in part.texts)
-    moves, texts = pd.factorize(np.fromiter(labels, object))
+    labels = tidy_labels(np.concatenate([part.texts for part in parts]).tolist())
+    moves, texts = pd.factorize(np.array(labels, dtype=object))
     by_part = np.split(_narrow(moves, texts), np.cumsum([len(part.texts) for part in parts]))
     codes = [own.take(part.codes) for own, part in zip(by_part, parts, strict=False)]
     return Coded(np.concatenate(codes), texts)
 
 
-def _without_footer(numbers: np.ndarray, columns: list[Coded]) -> int:
-    """Count the rows above any remarks: last rows, after an empty one, with only a first cell."""
-    end = len(numbers)
+def _without_footer(rows: np.ndarray, columns: list[Coded]) -> tuple[list[Coded], list[str]]:
+    """Leave out remarks: last rows that follow an empty one and have only a first cell."""
+    end = len(rows)
     for row in range(end - 1, 0, -1):
         if len(columns) < 2 or any(texts[codes[row]] for codes, texts in columns[1:]):
             break
-        if numbers[row] > numbers[row - 1] + 1:
+        if rows[row] > rows[row - 1] + 1:
             end = row
-    return end
+    if end == len(rows):
+        return columns, []
+    remarks = columns[0].texts[columns[0].codes[end:]]
+    note = f"Skipped {counted(len(remarks), 'row')} below the table: {listed(remarks, 2)}."
+    return [cells.take(np.arange(len(rows)) < end) for cells in columns], [note]
 
 
 def _categorical(cells: Coded, blanks: set[str]) -> pd.Categorical:

@@ -40,7 +40,7 @@ def complete(
     """Replace the `free` cells by those of the matrix's best approximation, until they settle.
 
     Each step lowers the misfit in the other cells. Slow progress is extrapolated along the last
-    two steps (Varadhan and Roland's SQUAREM), where that lowers the misfit too.
+    two steps (the SQUAREM scheme), where that lowers the misfit too.
     """
     matrix, size, n_steps = matrix.copy(), len(matrix), 0
     positions, scale = np.flatnonzero(free), np.linalg.norm(matrix) or 1.0

@@ -58,6 +58,7 @@ class SurveyCloud:
     sample_size: float
     is_class: bool
     needs_burt: bool
+    n_jobs: int | None
 
     @property
     def n_questions(self) -> int:
@@ -89,7 +90,7 @@ class SurveyCloud:
     @cached_property
     def gram(self) -> np.ndarray:
         """SᵀS over all categories, kept or not: the standardised residuals of the Burt table."""
-        gram = burt_table(self.survey.blocks, self.weights)
+        gram = burt_table(self.survey.blocks, self.weights, self.n_jobs)
         gram /= self.n_questions**2 * (len(self.labels) if self.weights is None else 1)
         gram -= np.outer(self.centre, self.centre)
         gram /= np.outer(self.category_masses**0.5, self.category_masses**0.5)

@@ -68,7 +68,7 @@ class SurveyAnalysis(SurveyModel):
         self._check_parameters()
         frame = as_frame(X)
         cloud = self._cloud(X, frame, sample_weight, subcloud)
-        table = indicator_matrix(cloud.survey.blocks)
+        table = indicator_matrix(cloud.survey.blocks, self.n_jobs)
         with open_products(table, device=self.device, n_jobs=self.n_jobs) as products:
             sides = cloud.sides(products.totals()[1])
             operator, whole = cloud.operators(products, *sides)
@@ -134,6 +134,7 @@ class SurveyAnalysis(SurveyModel):
             sample_size=float(size_of(inside)),
             is_class=subcloud is not None,
             needs_burt=self._needs_burt(len(kept)),
+            n_jobs=self.n_jobs,
         )
 
     def _check_parameters(self) -> None:

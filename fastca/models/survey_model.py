@@ -97,7 +97,7 @@ class SurveyModel(Analysis):
                     f"{len(fitted):,}. Give the same columns, or name them in both."
                 )
             frame = frame.set_axis(pd.Index(fitted, tupleize_cols=False), axis=1)
-        table = indicator_matrix(code_respondents(self.questions_, frame))
+        table = indicator_matrix(code_respondents(self.questions_, frame), self.n_jobs)
         return open_products(table, device=self.device, n_jobs=self.n_jobs)
 
     def _projection(self, products: Products) -> Projection:
@@ -127,7 +127,9 @@ class SurveyModel(Analysis):
         covariances = np.empty((len(frequencies), self.n_components_))
         for axis, spread in enumerate(rows.singular_values):
             weighted = rows.weights * rows.principal[:, axis] / spread
-            covariances[:, axis] = np.concatenate([block.sums(weighted) for block in survey.blocks])
+            covariances[:, axis] = np.concatenate(
+                [block.by_level(block.by_answer(weighted)) for block in survey.blocks]
+            )
         points = Points(
             labels=category_labels(survey.questions),
             masses=frequencies / len(self.questions_),

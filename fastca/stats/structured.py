@@ -250,8 +250,8 @@ def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
             "Each individual must be in one group, but the groups hold lists. "
             "For a multiple-answer question, use the model's project_variables."
         )
-    answers = single_answers(cells)
-    return answers.patterns.indices[answers.codes], answers.levels
+    block, levels = single_answers(cells)
+    return block.columns[block.codes], levels
 
 
 def _averages(codes: np.ndarray, weights: np.ndarray, values: np.ndarray) -> np.ndarray:

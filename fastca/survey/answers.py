@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from fastca.base.errors import quoted
+from fastca.survey.blocks import Block
 
 MISSING = "(missing)"
 NOTHING = "(none)"
@@ -27,33 +27,10 @@ _MARKS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """A block of the indicator table, held implicitly as `patterns[codes]`.
+class Answers(NamedTuple):
+    """A question's block, and the names of its levels. Some may have no respondent."""
 
-    Attributes
-    ----------
-    codes : (n_respondents,) which distinct answer each respondent gave
-    patterns : sparse (n_distinct, n_levels); an answer's shares of the levels sum to 1
-    """
-
-    codes: np.ndarray
-    patterns: sp.csr_array
-
-    def shares(self, weights: np.ndarray | None) -> np.ndarray:
-        """Return the share of the respondents behind each distinct answer."""
-        counts = np.bincount(self.codes, weights, self.patterns.shape[0])
-        return counts / counts.sum()
-
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """Return, for each level, the sum of a value that every respondent has."""
-        return np.bincount(self.codes, values, self.patterns.shape[0]) @ self.patterns
-
-
-@dataclass(frozen=True, eq=False)
-class Named(Answers):
-    """Answers with the names of their levels."""
-
+    block: Block
     levels: list[str]
 
 
@@ -100,10 +77,10 @@ def level_name(value: Any) -> str:
     """Return an answer as text. The code 2 is "2", even where a gap has made it a float."""
     if isinstance(value, str):
         return str(value) if value.strip() else MISSING
-    if pd.isna(value) is True or value is None:
+    if pd.isna(value) is True:
         return MISSING
     if isinstance(value, float | np.floating):
-        return MISSING if np.isnan(value) else str(int(value) if value.is_integer() else value)
+        return str(int(value) if value.is_integer() else value)
     return str(value)
 
 
@@ -116,18 +93,24 @@ def _sort_key(value: Any) -> tuple[float, str]:
     return (float(value), "") if isinstance(value, Real) else (np.inf, str(value))
 
 
-def _named(codes: np.ndarray, chosen: Sequence[Sequence[str]], order: Iterable[str]) -> Named:
-    """Share each distinct answer equally among the levels that it holds."""
+def _named(codes: np.ndarray, chosen: Sequence[Sequence[str]], order: Iterable[str]) -> Answers:
     last = NOTHING, MISSING
     levels = [*(name for name in dict.fromkeys(order) if name not in last), *last]
     position = {name: at for at, name in enumerate(levels)}
-    lengths = np.fromiter(map(len, chosen), np.int64, len(chosen))
-    indices = np.fromiter(map(position.get, chain.from_iterable(chosen)), np.int32)
-    arrays = np.repeat(1 / lengths, lengths), indices, np.append(0, np.cumsum(lengths))
-    return Named(codes, sp.csr_array(arrays, shape=(len(chosen), len(levels))), levels)
+    rows = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
+    columns = np.fromiter(map(position.get, chain.from_iterable(chosen)), np.intp)
+    return _shared(codes, rows, columns, levels)
 
 
-def single_answers(cells: Cells) -> Named:
+def _shared(codes: np.ndarray, rows: np.ndarray, columns: np.ndarray, levels: list[str]) -> Answers:
+    """Share each distinct answer equally among the levels that it holds."""
+    lengths = np.bincount(rows)
+    codes = codes.astype(np.min_scalar_type(len(lengths)), copy=False)
+    block = Block(codes, (len(lengths), len(levels)), rows, columns, 1 / lengths[rows])
+    return Answers(block, levels)
+
+
+def single_answers(cells: Cells) -> Answers:
     """Read a column with one answer in each cell."""
     names = list(map(level_name, cells.values))
     order = names
@@ -137,7 +120,7 @@ def single_answers(cells: Cells) -> Named:
     return _named(cells.codes, [[name] for name in names], order)
 
 
-def listed_answers(cells: Cells, delimiter: str | None) -> Named:
+def listed_answers(cells: Cells, delimiter: str | None) -> Answers:
     """Read a column with a list in each cell, or with options joined by `delimiter`."""
 
     def options(cell: Any) -> list[str]:
@@ -175,7 +158,7 @@ def has_zeros(marks: np.ndarray) -> bool:
     return bool((marks == _UNTICKED).any())
 
 
-def ticked_answers(marks: np.ndarray, options: Sequence[Any], blank_is_missing: bool) -> Named:
+def ticked_answers(marks: np.ndarray, options: Sequence[Any], blank_is_missing: bool) -> Answers:
     """Read a set of 0/1 columns, given as `marks_of` returns them."""
     missing = (marks == _BLANK).all(axis=0) & blank_is_missing
     ticks = np.vstack([marks == _TICKED, (marks != _TICKED).all(axis=0) & ~missing, missing])
@@ -187,6 +170,5 @@ def ticked_answers(marks: np.ndarray, options: Sequence[Any], blank_is_missing: 
         codes, keys = pd.factorize(codes)
     example = np.empty(len(keys), np.intp)
     example[codes] = np.arange(len(codes))
-    distinct = ticks[:, example].T
-    patterns = sp.diags_array(1 / distinct.sum(axis=1)) @ sp.csr_array(distinct)
-    return Named(codes, sp.csr_array(patterns), [*map(str, options), NOTHING, MISSING])
+    rows, columns = np.nonzero(ticks[:, example].T)
+    return _shared(codes, rows, columns, [*map(str, options), NOTHING, MISSING])

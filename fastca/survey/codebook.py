@@ -14,7 +14,6 @@ from fastca.survey.answers import (
     MISSING,
     Answers,
     Cells,
-    Named,
     has_zeros,
     level_name,
     listed_answers,
@@ -22,6 +21,7 @@ from fastca.survey.answers import (
     single_answers,
     ticked_answers,
 )
+from fastca.survey.blocks import Block
 
 # A column is like an identifier from this many levels on, if they are this share of its answers.
 _IDENTIFIER_LEVELS = 10
@@ -55,40 +55,37 @@ class Question:
     def columns(self) -> tuple[Any, ...]:
         return self.options or (self.name,)
 
-    def read(self, frame: pd.DataFrame) -> Named:
+    def read(self, frame: pd.DataFrame) -> Answers:
         if self.options:
             marks = marks_of(frame[list(self.options)])
             return ticked_answers(marks, self.options, self.blank_is_missing)
         return self.read_cells(Cells.of(frame[self.name]))
 
-    def read_cells(self, cells: Cells) -> Named:
+    def read_cells(self, cells: Cells) -> Answers:
         if self.delimiter or cells.holds_lists:
             return listed_answers(cells, self.delimiter)
         return single_answers(cells)
 
-    def recoded(self, answers: Named) -> Answers:
-        """Return the answers over this question's levels. Any other counts as the average one."""
-        targets = pd.Index(self.levels, dtype=object).get_indexer(answers.levels)
-        known, patterns = targets >= 0, answers.patterns
-        # An answer that nobody gave may go anywhere, and must not cost the table its fast layout.
-        unknown = (patterns @ ~known) * (answers.shares(None) > 0) if _any(patterns, ~known) else 0
-        shape = patterns.shape[0], len(self.levels)
-        shares = patterns.data * known[patterns.indices] if np.any(unknown) else patterns.data
-        moved = sp.csr_array(
-            (shares, np.maximum(targets, 0)[patterns.indices], patterns.indptr), shape=shape
-        )
-        if np.any(unknown):
-            moved = moved + sp.csr_array(unknown[:, None]) @ sp.csr_array(self.frequencies[None])
-        return Answers(answers.codes, _with_narrow_indices(moved))
+    def recoded(self, answers: Answers) -> tuple[Block, list[str]]:
+        """Return the block over this question's levels, and the other levels that were chosen.
 
-
-def _any(patterns: sp.csr_array, levels: np.ndarray) -> bool:
-    return bool(levels[patterns.indices].any())
-
-
-def _with_narrow_indices(matrix: sp.csr_array) -> sp.csr_array:
-    indices, indptr = sp.safely_cast_index_arrays(matrix, np.int32)
-    return sp.csr_array((matrix.data, indices, indptr), shape=matrix.shape)
+        Each of those counts as the average answer.
+        """
+        block, position = answers.block, {level: at for at, level in enumerate(self.levels)}
+        columns = np.array([position.get(level, -1) for level in answers.levels])[block.columns]
+        unknown = columns < 0
+        if unknown.any():
+            # An answer that nobody gave may go anywhere, and so keeps to a single level.
+            unknown &= block.by_answer()[block.rows] > 0
+        shape = block.shape[0], len(self.levels)
+        moved = replace(block, shape=shape, columns=np.maximum(columns, 0))
+        if not unknown.any():
+            return moved, []
+        shares = np.bincount(block.rows, block.values * unknown)
+        average = sp.csr_array(shares[:, None]) @ sp.csr_array(self.frequencies[None])
+        cells = (replace(moved, values=block.values * ~unknown).patterns() + average).tocoo()
+        unseen = [answers.levels[at] for at in np.unique(block.columns[unknown])]
+        return Block(block.codes, shape, cells.row, cells.col, cells.data), unseen
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +100,7 @@ class CodedSurvey:
     """
 
     questions: tuple[Question, ...]
-    blocks: tuple[Answers, ...]
+    blocks: tuple[Block, ...]
     frequencies: np.ndarray
     chosen_by: np.ndarray
     variances: np.ndarray
@@ -123,23 +120,29 @@ def code_survey(
     """
     questions, blocks, margins = [], [], []
     for question, answers in _read_questions(frame, multiple, keep):
-        patterns, shares = answers.patterns, answers.shares(weights)
-        own = shares if cloud_weights is None else answers.shares(cloud_weights)
-        whole, means = shares @ patterns, own @ patterns
+        block = answers.block
+        shares = _shares(block, weights)
+        own = shares if cloud_weights is None else _shares(block, cloud_weights)
+        whole, means = block.by_level(shares), block.by_level(own)
         used, names = whole > 0, np.array(answers.levels, dtype=object)
         question = replace(
             question, levels=tuple(names[used]), unused=tuple(names[~used]), frequencies=means[used]
         )
         questions.append(question)
-        blocks.append(question.recoded(answers))
-        variances = np.maximum(own @ patterns.power(2) - means**2, 0)
-        margins.append(np.stack([whole, shares @ patterns.sign(), variances])[:, used])
+        blocks.append(question.recoded(answers)[0])
+        variances = np.maximum(block.by_level(own, power=2) - means**2, 0)
+        margins.append(np.array([whole, block.by_level(shares, power=0), variances])[:, used])
     return CodedSurvey(tuple(questions), tuple(blocks), *np.hstack(margins))
+
+
+def _shares(block: Block, weights: np.ndarray | None) -> np.ndarray:
+    sums = block.by_answer(weights)
+    return sums / sums.sum()
 
 
 def _read_questions(
     frame: pd.DataFrame, multiple: Mapping[Any, Any] | None, keep: Collection[Any] | bool
-) -> Iterator[tuple[Question, Named]]:
+) -> Iterator[tuple[Question, Answers]]:
     keep = [keep] if isinstance(keep, str) else keep
     if not isinstance(keep, bool):
         _require_columns(frame, keep, "keep")
@@ -202,7 +205,7 @@ def _refuse_identifier(name: Any, cells: Cells) -> None:
         )
 
 
-def code_respondents(questions: Collection[Question], frame: pd.DataFrame) -> list[Answers]:
+def code_respondents(questions: Collection[Question], frame: pd.DataFrame) -> list[Block]:
     """Code new respondents by fitted questions, with a warning for levels that are unknown."""
     needed = [column for question in questions for column in question.columns]
     if absent := [column for column in needed if column not in frame.columns]:
@@ -211,11 +214,9 @@ def code_respondents(questions: Collection[Question], frame: pd.DataFrame) -> li
         )
     blocks, unseen = [], []
     for question in questions:
-        answers = question.read(frame)
-        blocks.append(question.recoded(answers))
-        if _any(answers.patterns, unknown := ~pd.Index(answers.levels).isin(question.levels)):
-            given = np.flatnonzero(unknown & (answers.shares(None) @ answers.patterns > 0))
-            unseen += [f"{question.name}:{answers.levels[at]}" for at in given]
+        block, levels = question.recoded(question.read(frame))
+        blocks.append(block)
+        unseen += [f"{question.name}:{level}" for level in levels]
     if unseen:
         warn(
             f"The new data holds {counted(len(unseen), 'level')} that the model has not seen: "

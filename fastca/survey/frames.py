@@ -18,7 +18,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         frame = X
     elif is_frame(X):
         frame = pd.DataFrame({column.name: _from_polars(column) for column in X}, copy=False)
-    elif isinstance(X, pd.Series | Mapping):
+    elif isinstance(X, pd.Series | Mapping) and not sp.issparse(X):
         frame = pd.DataFrame(X)
     else:
         frame = _from_rows(X)

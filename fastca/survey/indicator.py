@@ -1,102 +1,140 @@
 """The indicator table Z and its Burt table ZᵀZ, from the questions' blocks."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement, pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations_with_replacement, groupby, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
+from fastca.backends.team import Team, thread_count
 from fastca.base.memory import require_memory
-from fastca.survey.answers import Answers
+from fastca.survey.blocks import Block
 
-# Rows coded at a time, so that their transposition stays in the cache.
-_TILE_CELLS = 2**17
-# Questions are merged up to this many distinct answers, so that a crosstab stays in the cache.
-_MOST_MERGED = 256
-_DENSE_CROSSTAB = 2**20
-
-
-def level_edges(blocks: Sequence[Answers]) -> np.ndarray:
-    """Return each block's first column in Z, and then the number of columns."""
-    return np.cumsum([0, *(block.patterns.shape[1] for block in blocks)])
+# Respondents handled at a time, so that temporaries stay in the cache.
+_TILE_CELLS = 2**19
+# Questions are merged up to this many distinct answers, so that a crosstab stays there too.
+_MOST_MERGED = 255
+_KERNEL_FROM_ROWS = 60_000
+_CELLS_PER_THREAD = 2**18
 
 
-def indicator_matrix(blocks: Sequence[Answers]) -> sp.csr_array:
+class _Merged(NamedTuple):
+    """The crossing of some questions: like a block, with its patterns dense or sparse."""
+
+    codes: np.ndarray
+    patterns: Any
+
+
+def _in_threads(
+    task: Callable[[int, int], None], length: int, cells: int, n_jobs: int | None
+) -> None:
+    team = Team(thread_count(n_jobs) if cells > _CELLS_PER_THREAD else 1)
+    with team.at_work():
+        team.split(task, length, cells // _CELLS_PER_THREAD)
+
+
+def indicator_matrix(blocks: Sequence[Block], n_jobs: int | None = None) -> sp.csr_array:
     """Return Z, with a row for each respondent. A row sums to the number of questions."""
-    if all(np.all(np.diff(block.patterns.indptr) == 1) for block in blocks):
-        return _one_level_each(blocks)
-    return sp.hstack([block.patterns[block.codes] for block in blocks], format="csr")
+    if all(block.has_one_level_each for block in blocks):
+        return _one_level_each(blocks, n_jobs)
+    parts = []
+    for is_single, run in groupby(blocks, lambda block: block.has_one_level_each):
+        if is_single:
+            parts.append(_one_level_each(list(run), n_jobs))
+        else:
+            parts += [block.patterns()[block.codes] for block in run]
+    return sp.hstack(parts, format="csr")
 
 
-def _one_level_each(blocks: Sequence[Answers]) -> sp.csr_array:
-    n_rows, n_questions, edges = len(blocks[0].codes), len(blocks), level_edges(blocks)
-    dtype = np.int32 if n_rows * n_questions < 2**31 else np.int64
-    columns = [
-        (block.patterns.indices + first).astype(dtype)
-        for block, first in zip(blocks, edges, strict=False)
-    ]
-    indices = np.empty((n_rows, n_questions), dtype)
+def _one_level_each(blocks: Sequence[Block], n_jobs: int | None) -> sp.csr_array:
+    n_rows, n_questions = len(blocks[0].codes), len(blocks)
+    edges = np.cumsum([0, *(block.shape[1] for block in blocks)])
+    narrow = np.min_scalar_type(edges[-1])
+    columns = [(block.columns + edges[at]).astype(narrow) for at, block in enumerate(blocks)]
+    indices = np.empty(
+        (n_rows, n_questions), np.int32 if n_rows * n_questions < 2**31 else np.int64
+    )
     step = max(_TILE_CELLS // n_questions, 4096)
-    for start in range(0, n_rows, step):
-        rows = slice(start, start + step)
-        tile = [own.take(block.codes[rows]) for own, block in zip(columns, blocks, strict=True)]
-        indices[rows] = np.array(tile).T
-    indptr = np.arange(n_rows + 1, dtype=dtype) * n_questions
-    arrays = np.ones(indices.size, np.int32), indices.ravel(), indptr
+
+    def fill(start: int, stop: int) -> None:
+        for first in range(start, stop, step):
+            rows = slice(first, min(first + step, stop))
+            tile = [own.take(block.codes[rows]) for own, block in zip(columns, blocks, strict=True)]
+            indices[rows] = np.array(tile).T
+
+    _in_threads(fill, n_rows, indices.size, n_jobs)
+    indptr = np.arange(n_rows + 1, dtype=indices.dtype) * n_questions
+    arrays = np.ones(indices.size, np.int8), indices.ravel(), indptr
     return sp.csr_array(arrays, shape=(n_rows, edges[-1]))
 
 
-def burt_table(blocks: Sequence[Answers], weights: np.ndarray | None) -> np.ndarray:
+def burt_table(
+    blocks: Sequence[Block], weights: np.ndarray | None, n_jobs: int | None = None
+) -> np.ndarray:
     """Return Zᵀ diag(weights) Z.
 
     Counting every pair of questions takes Q²/2 passes over the respondents. Crossing a few
     questions into one first, and splitting the small crosstabs afterwards, takes a tenth of that.
     """
-    size = level_edges(blocks)[-1]
+    size = sum(block.shape[1] for block in blocks)
     require_memory(
         5 * 8 * size**2,
         f"The Burt table of {size:,} categories",
         "Merge levels, or use MCA with method='indicator', which can do without it.",
     )
     merged = list(_merged(blocks))
-    parts = [
-        (block, block.patterns.T.tocsr(), slice(*ends))
-        for block, ends in zip(merged, pairwise(level_edges(merged)), strict=True)
-    ]
-    table = np.empty((size, size))
-    for (one, left, rows), (other, right, columns) in combinations_with_replacement(parts, 2):
-        part = right @ (left @ _crosstab(one, other, weights)).T
-        table[columns, rows] = part.toarray() if sp.issparse(part) else part
-        table[rows, columns] = table[columns, rows].T
+    edges = np.cumsum([0, *(part.patterns.shape[1] for part in merged)])
+    parts = zip(merged, (slice(*ends) for ends in pairwise(edges)), strict=True)
+    pairs, table = list(combinations_with_replacement(parts, 2)), np.empty((size, size))
+
+    def fill(start: int, stop: int) -> None:
+        for (one, rows), (other, columns) in pairs[start:stop]:
+            part = one.patterns.T @ _crosstab(one, other, weights) @ other.patterns
+            table[rows, columns] = part.toarray() if sp.issparse(part) else part
+            table[columns, rows] = table[rows, columns].T
+
+    _in_threads(fill, len(pairs), len(pairs) * len(merged[0].codes), n_jobs)
     return table
 
 
-def _merged(blocks: Sequence[Answers]) -> Iterator[Answers]:
-    current, *others = blocks
+def _merged(blocks: Sequence[Block]) -> Iterator[_Merged]:
     # A crosstab with more cells than there are respondents would cost more than it saves.
-    most = min(_MOST_MERGED, max(len(current.codes) ** 0.5, 64))
-    for block in others:
-        n_old, n_new = current.patterns.shape[0], block.patterns.shape[0]
+    most = np.clip(len(blocks[0].codes) ** 0.5, 64, _MOST_MERGED)
+    parts = (
+        _Merged(block.codes, block.dense_patterns() if block.shape[0] <= most else block.patterns())
+        for block in blocks
+    )
+    current = next(parts)
+    for part in parts:
+        n_old, n_new = current.patterns.shape[0], part.patterns.shape[0]
         if n_old * n_new > most:
             yield current
-            current = block
+            current = part
         else:
             old, new = np.divmod(np.arange(n_old * n_new), n_new)
-            patterns = np.hstack([current.patterns.toarray()[old], block.patterns.toarray()[new]])
-            current = Answers(_joint_codes(current, block), sp.csr_array(patterns))
+            patterns = np.hstack([current.patterns[old], part.patterns[new]])
+            current = _Merged(_joint_codes(current, part), patterns)
     yield current
 
 
-def _joint_codes(one: Answers, other: Answers) -> np.ndarray:
+def _joint_codes(one: _Merged, other: _Merged) -> np.ndarray:
     n_one, n_other = one.patterns.shape[0], other.patterns.shape[0]
     codes = one.codes.astype(np.min_scalar_type(n_one * n_other))
     codes *= n_other
-    return np.add(codes, other.codes, out=codes, casting="unsafe")
+    codes += other.codes
+    return codes
 
 
-def _crosstab(one: Answers, other: Answers, weights: np.ndarray | None) -> sp.csr_array:
-    shape = one.patterns.shape[0], other.patterns.shape[0]
-    if shape[0] * shape[1] <= _DENSE_CROSSTAB:
+def _crosstab(one: _Merged, other: _Merged, weights: np.ndarray | None) -> Any:
+    n_rows, shape = len(one.codes), (one.patterns.shape[0], other.patterns.shape[0])
+    if shape[0] * shape[1] > max(n_rows, _MOST_MERGED**2):
+        weights = np.ones(n_rows) if weights is None else weights
+        return sp.csr_array((weights, (one.codes, other.codes)), shape=shape)
+    if n_rows < _KERNEL_FROM_ROWS:
         return np.bincount(_joint_codes(one, other), weights, shape[0] * shape[1]).reshape(shape)
-    weights = np.ones(len(one.codes)) if weights is None else weights
-    return sp.csr_array((weights, (one.codes, other.codes)), shape=shape)
+    from fastca.survey.kernels import add_pairs
+
+    sums = np.zeros(shape)
+    add_pairs(one.codes, other.codes, weights, sums)
+    return sums
