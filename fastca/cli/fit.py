@@ -100,11 +100,9 @@ def run(args: Namespace) -> None:
 
 
 def _fit(args: Namespace) -> None:
-    from fastca.backends.placement import check_device
     from fastca.cli.results import present
     from fastca.io.selection import rows_named, select
 
-    check_device(args.device if "device" in args else None)  # before a long wait for the file
     whole = _read_while_importing(args.table, args)
     rows = rows_named(whole, args.supplementary_rows, "row")
     columns = rows_named(whole.T, args.supplementary_columns, "column")

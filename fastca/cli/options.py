@@ -38,6 +38,21 @@ def _delimiter(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
+def _device(text: str) -> str:
+    """Refuse a missing GPU before the wait for a large file."""
+    from fastca.backends.placement import check_device
+
+    try:
+        check_device(text)
+    except ValueError as error:
+        raise ArgumentTypeError(" ".join(str(error).splitlines())) from error
+    return text
+
+
+def add_device_option(add: Any) -> None:
+    add("--device", type=_device, help="cpu, cuda, cuda:N or auto (default: cpu)")
+
+
 def add_output_options(parser: ArgumentParser, *, report: bool = True) -> None:
     """Add --out, --no-report and --quiet."""
     add = parser.add_argument_group("output").add_argument
@@ -62,7 +77,7 @@ def add_model_options(parser: ArgumentParser, *, axes: int = 2) -> None:
     add("--tol", type=float, help="largest relative residual of an axis (default: 1e-5)")
     add("--max-iter", type=int, metavar="N", help="most passes over the table")
     add("-j", "--jobs", dest="n_jobs", type=int, metavar="N", help="threads (default: all cores)")
-    add("--device", help="cuda, to compute on a GPU")
+    add_device_option(add)
     add("--seed", dest="random_state", type=int, metavar="N", help="of the solver's random start")
 
 

@@ -21,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a saved model, or the folder that --out wrote")
     add("new", type=Path, metavar="NEW", help="a file of the kind that the model was fitted on")
+    options.add_device_option(add)
     options.add_output_options(parser, report=False)
     options.add_reader_options(parser)
     for name in dict.fromkeys(_COMMAND_OF_MODEL.values()):
@@ -40,7 +41,7 @@ def run(args: Namespace) -> None:
     model = load(args.model)
     for estimator in (model, *vars(model).values()):
         if hasattr(estimator, "fit"):
-            estimator.device = None  # This machine may lack the GPU that fitted it.
+            estimator.device = args.device  # This machine may lack the GPU that fitted it.
     command = import_module(f"fastca.cli.{_COMMAND_OF_MODEL[type(model).__name__]}")
     side, points = command.project(model, args)
     say(describe(points, f"new {side[:-1]}"))
