@@ -70,6 +70,7 @@ def test_read_long(benchmark, tmp_path, counts, suffix):
 @pytest.mark.parametrize(
     ("suffix", "kind", "shape"), [("csv", "csv", (3000, 2000)), ("xlsx", "excel", (1000, 200))]
 )
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # as pandas calls calamine
 def test_read_wide(benchmark, tmp_path, suffix, kind, shape):
     path = tmp_path / f"wide.{suffix}"
     frame = pd.DataFrame(text_like(*shape).toarray(), names("d", shape[0]), names("語", shape[1]))
