@@ -14,6 +14,9 @@ from fastca.base.memory import in_gigabytes
 CELLS_PER_BLOCK = 2**28
 """cuSPARSE is quick with 32-bit indices only, and has failed just short of 2³¹ cells."""
 
+# Weights and the smallest basis; then a float64 coordinate with its temporaries.
+_BYTES_PER_POINT = 300
+_BYTES_PER_POINT_PER_AXIS = 24
 _WHOLE_IN_FLOAT32 = 2**24
 _REMEDY = "Free the GPU, choose another with device='cuda:N', or use device='cpu'."
 
@@ -26,8 +29,8 @@ class CudaProducts(PlainProducts):
     def __init__(self, matrix: Any, gpu: Gpu, power: float = 1.0) -> None:
         self.device, self._gpu = str(gpu), gpu
         self._advice = (
-            f"This table takes up to {in_gigabytes(table_bytes(matrix, power))}, each axis "
-            f"{16 * sum(matrix.shape) / 1e6:,.1f} MB more, and {in_gigabytes(gpu.free_bytes())} "
+            f"This table takes up to {in_gigabytes(memory_needed(matrix, power, 0))}, each axis "
+            f"{_BYTES_PER_POINT_PER_AXIS * sum(matrix.shape) / 1e6:,.1f} MB more, and {in_gigabytes(gpu.free_bytes())} "
             f"was free at the start. {_REMEDY}"
         )
         # The transpose, and the table itself unless it is there already, in 8 bytes a cell.
@@ -47,13 +50,14 @@ class CudaProducts(PlainProducts):
         self._gpu.require_memory(n_bytes, purpose, remedy)
 
 
-def table_bytes(matrix: Any, power: float) -> int:
-    """Estimate, from above, the GPU memory that a table takes with its temporaries."""
+def memory_needed(matrix: Any, power: float, n_axes: int) -> int:
+    """Estimate, from above, the bytes that a fit takes on the GPU, the table included."""
     xp = array_namespace(matrix.data)
     # An index and a float32 value in each direction, and a float64 value where float32 rounds.
     kept = 16 if power == 1 and matrix.data.dtype != xp.float64 else 32
     passing = max(24 * min(matrix.nnz, CELLS_PER_BLOCK), 64 * min(matrix.nnz, CELLS_AT_A_TIME))
-    return kept * matrix.nnz + passing + 100 * sum(matrix.shape)
+    per_point = _BYTES_PER_POINT + _BYTES_PER_POINT_PER_AXIS * n_axes
+    return kept * matrix.nnz + passing + per_point * sum(matrix.shape)
 
 
 def _blocks_on_gpu(matrix: Any, power: float) -> list[Any]:

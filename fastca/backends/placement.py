@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from fastca.backends.cuda import table_bytes
+from fastca.backends.cuda import memory_needed
 from fastca.backends.gpu import Gpu, find_gpu, gpu_of, is_gpu_table
 from fastca.base.arrays import Array, like, to_host
 from fastca.base.errors import DeviceError, TooLargeError
@@ -13,8 +13,7 @@ from fastca.base.errors import DeviceError, TooLargeError
 AUTO_FROM_NONZEROS = 10_000_000
 """The CPU has about finished a smaller table by the time CuPy and CUDA have started."""
 
-# "auto" leaves room for the blocks of about 50 axes.
-_BYTES_PER_POINT = 1_000
+_AUTO_LEAVES_ROOM_FOR_AXES = 50
 
 
 def check_device(device: Any) -> None:
@@ -64,5 +63,5 @@ def _gpu_if_it_pays(counts: Any, power: float) -> Gpu | None:
         gpu = find_gpu()
     except (DeviceError, TooLargeError):
         return None
-    needed = table_bytes(counts, power) + _BYTES_PER_POINT * sum(counts.shape)
+    needed = memory_needed(counts, power, _AUTO_LEAVES_ROOM_FOR_AXES)
     return gpu if needed <= gpu.free_bytes() else None

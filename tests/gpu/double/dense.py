@@ -69,6 +69,8 @@ class ndarray(metaclass=_InstancesAreOnAGpu):
 
 
 class Device:
+    cusparse_handle = 1
+
     def __init__(self, device=None):
         device = machine.current[-1] if device is None else device
         self.id = DEVICES.index(device) if device in DEVICES else device
@@ -133,16 +135,16 @@ def cupy_module():
         free_bytes=lambda: 0,
         used_bytes=lambda: machine.used,
         get_limit=lambda: 0,
-        free_all_blocks=lambda: None,
     )
     runtime = SimpleNamespace(
         CUDARuntimeError=CUDARuntimeError,
+        CUDA_R_32F=0,
         getDeviceCount=_count_devices,
         driverGetVersion=lambda: machine.driver,
         getDeviceProperties=lambda _: {"name": b"test double"},
     )
     return SimpleNamespace(
-        __version__="double",
+        __version__="14.3.0",
         ndarray=ndarray,
         asarray=asarray,
         asnumpy=asnumpy,
@@ -165,7 +167,8 @@ def restrict_arrays(monkeypatch):
     def new_on_current_device(cls, x, /, device):
         array = new(x, device=device)
         if device in DEVICES:
-            _require_current(device)
+            if x.base is None:  # A view needs no kernel.
+                _require_current(device)
             machine.allocate(array._array)
         return array
 
