@@ -33,7 +33,7 @@ def open_products(
         counts.sum_duplicates()
     if power != 1:
         counts = with_values(counts, np.power(counts.data, power, dtype=np.float64))
-    if counts.nnz < FUSED_FROM_NONZEROS:
+    if counts.nnz < max(FUSED_FROM_NONZEROS, 4):
         return PlainProducts(with_values(counts, counts.data.astype(np.float64)).tocsr())
     from fastca.backends.fused import FusedProducts
 

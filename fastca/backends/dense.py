@@ -1,5 +1,7 @@
 """The two dense products that the solvers make with long blocks."""
 
+from functools import partial
+
 import numpy as np
 
 from fastca.backends.team import Team
@@ -33,22 +35,24 @@ class ThreadedDense(Dense):
         self._team = team
 
     def inner(self, left: Array, right: Array) -> np.ndarray:
-        def part(start: int, stop: int) -> np.ndarray:
-            return left[:, start:stop] @ right[:, start:stop].T
-
-        parts = self._team.split(part, left.shape[1], left.size * len(right) // _WORK_PER_THREAD)
+        part, work = partial(self._inner_part, left, right), left.size * len(right)
+        parts = self._team.split(part, left.shape[1], work // _WORK_PER_THREAD)
         return np.sum(parts, axis=0, dtype=np.float64)
 
     def combine(
         self, coefficients: np.ndarray, block: Array, target: Array, first: int = 0
     ) -> None:
-        small = coefficients.astype(block.dtype)
-        rows = target[first : first + len(small)]
-        step = max(_TILE_ENTRIES // max(len(small), 1), 2048)
-
-        def part(start: int, stop: int) -> None:
-            for left in range(start, stop, step):
-                tile = slice(left, min(left + step, stop))
-                rows[:, tile] = small @ block[:, tile]
-
+        small = np.ascontiguousarray(coefficients, block.dtype)
+        part = partial(self._combine_part, small, block, target[first : first + len(small)])
         self._team.split(part, block.shape[1], block.size * len(small) // _WORK_PER_THREAD)
+
+    def _inner_part(self, left: np.ndarray, right: np.ndarray, start: int, stop: int) -> np.ndarray:
+        return left[:, start:stop] @ right[:, start:stop].T
+
+    def _combine_part(
+        self, small: np.ndarray, block: np.ndarray, target: np.ndarray, start: int, stop: int
+    ) -> None:
+        step = max(_TILE_ENTRIES // max(len(small), 1), 2048)
+        for left in range(start, stop, step):
+            tile = slice(left, min(left + step, stop))
+            target[:, tile] = small @ block[:, tile]

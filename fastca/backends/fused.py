@@ -4,29 +4,33 @@ The caller's arrays are read in place: weights are applied to the block, never t
 table.
 """
 
-from collections.abc import Iterator
-from functools import cached_property, partial
+from bisect import bisect_left
+from functools import cached_property, partial, reduce
 from itertools import pairwise
+from math import prod
 from typing import Any, Self
 
 import numpy as np
 
 from fastca.backends import kernels
-from fastca.backends.dense import ThreadedDense
 from fastca.backends.products import Products, Weights, split_squares, with_absent_cells
+from fastca.backends.skinny import SkinnyDense
 from fastca.backends.team import Team
 from fastca.base.arrays import read_only
 
-_WIDTHS = (16, 8, 4)
+_NARROWEST = 4
+# Wider lanes than a cache line lose more to cache misses than they save.
+_WIDEST_BYTES = 64
 # A row costs about as much as this many stored cells.
 _ROW_COST = 6
-# Each thread sums into a block of its own, which must stay small beside its share of the table.
-_CELLS_PER_COLUMN_PER_THREAD = 16
+# Beyond two threads, the workspaces together get this much for each cell: half of a CSR's bytes.
+# That also keeps packing and summing them cheap beside the pass, however many cores there are.
+_WORKSPACE_BYTES_PER_CELL = 4
 # Threads hand in their sums after this much work. That keeps float32 sums short enough to stay
 # accurate, and lets Ctrl-C through.
 _CELLS_PER_COLUMN_PER_ROUND = 128
 _LEAST_CELLS_PER_ROUND = 2**20
-_COLUMNS_PER_THREAD = 4096
+_COLUMNS_PER_THREAD = 8192
 _CELLS_PER_THREAD = 2**16
 
 
@@ -36,8 +40,10 @@ class FusedProducts(Products):
     single_precision_pays = True
 
     def __init__(self, matrix: Any, team: Team) -> None:
+        if matrix.nnz < 4:
+            raise ValueError("The kernels read four cells at a time, so they need at least four")
         self.shape, self.nnz = matrix.shape, matrix.nnz
-        self.dense = ThreadedDense(team)
+        self.dense = SkinnyDense(team)
         self.transposition_penalty = 1.3 if matrix.format == "csr" else 1 / 1.3
         self._matrix, self._team = matrix, team
 
@@ -54,53 +60,65 @@ class FusedProducts(Products):
     def _table(self) -> kernels.Arrays:
         return csr_arrays(self._matrix.tocsr())
 
-    @cached_property
-    def _n_threads(self) -> int:
-        affordable = max(self.nnz // (_CELLS_PER_COLUMN_PER_THREAD * self.shape[1]), 2)
-        return min(self._team.size, affordable, self.nnz // _CELLS_PER_THREAD + 1)
+    def _workspaces(self, width: int, dtype: Any) -> np.ndarray:
+        """Return an uninitialised workspace for each thread that is worth using."""
+        shape = self.shape[1], 2, width
+        affordable = (
+            _WORKSPACE_BYTES_PER_CELL * self.nnz // (prod(shape) * np.dtype(dtype).itemsize)
+        )
+        n_threads = min(self._team.size, max(affordable, 2), self.nnz // _CELLS_PER_THREAD + 1)
+        return self._team.scratch((n_threads, *shape), dtype)
 
-    @cached_property
-    def _rounds(self) -> list[list[tuple[int, int]]]:
-        """For each round, each thread's range of rows. The ranges cost about the same."""
+    def _rounds(self, works: np.ndarray) -> list[list[tuple[np.ndarray, int, int]]]:
+        """Return, for each round, each thread's workspace and range of rows."""
+        n_threads = len(works)
         per_round = max(_CELLS_PER_COLUMN_PER_ROUND * self.shape[1], _LEAST_CELLS_PER_ROUND)
-        n_threads = self._n_threads
         n_ranges = n_threads * (self.nnz // (per_round * n_threads) + 1)
-        cost = self._table[0] + _ROW_COST * np.arange(self.shape[0] + 1)
-        edges = np.searchsorted(cost, int(cost[-1]) * np.arange(n_ranges + 1) // n_ranges)
-        ranges = list(pairwise(edges.tolist()))
-        return [ranges[first : first + n_threads] for first in range(0, n_ranges, n_threads)]
+        indptr, rows = self._table[0], range(self.shape[0] + 1)
 
-    def _over_rows(self, kernel: Any, sums: np.ndarray, *last: Any) -> Iterator[list[Any]]:
-        """Yield each round's results of `kernel(a thread's sums, *last, start, stop)`."""
-        for ranges in self._rounds:
-            shares = ((own, *last, *rows) for own, rows in zip(sums, ranges, strict=True))
-            yield self._team.run(kernel, shares)
+        def cost(row: int) -> int:
+            return int(indptr[row]) + _ROW_COST * row
 
-    def _over_columns(self, kernel: Any) -> list[Any]:
-        return self._team.split(kernel, self.shape[1], self.shape[1] // _COLUMNS_PER_THREAD)
+        edges = [
+            bisect_left(rows, cost(rows[-1]) * part // n_ranges, key=cost)
+            for part in range(n_ranges + 1)
+        ]
+        shares = [(works[n % n_threads], *bounds) for n, bounds in enumerate(pairwise(edges))]
+        return [shares[first : first + n_threads] for first in range(0, n_ranges, n_threads)]
+
+    def _column_sums(self, kernel: Any, inputs: list[Any]) -> np.ndarray:
+        """Run a float64 kernel over all rows with these inputs, and return the sums by lane."""
+        works = self._workspaces(len(inputs), np.float64)
+        works[0] = 0
+        for lane, values in enumerate(inputs):
+            works[0, :, 0, lane] = values
+        works[1:] = works[0]
+        for shares in self._rounds(works):
+            self._team.run(kernel, shares)
+        return reduce(
+            np.add, (work[:, 1].T for work in works), np.zeros((len(inputs), self.shape[1]))
+        )
 
     def totals(self) -> tuple[np.ndarray, np.ndarray]:
         if self._matrix.format == "csc":
             return self.T.totals()[::-1]
-        row_totals, sums = np.empty(self.shape[0]), np.zeros((self._n_threads, self.shape[1]))
-        list(self._over_rows(partial(kernels.totals, self._table, row_totals), sums))
-        return row_totals, sums.sum(axis=0)
+        row_totals = np.empty(self.shape[0])
+        (column_totals,) = self._column_sums(partial(kernels.totals, self._table, row_totals), [1])
+        return row_totals, column_totals
 
     def squared_norms(self, rows: Weights, columns: Weights) -> tuple[np.ndarray, np.ndarray]:
         if self._matrix.format == "csc":
             return self.T.squared_norms(columns, rows)[::-1]
-        records = (
-            np.stack([side.scale, *split_squares(side), side.centre], axis=1)
-            for side in (rows, columns)
+        row_inputs, column_inputs = (
+            [side.scale, *split_squares(side), side.centre] for side in (rows, columns)
         )
-        row_sums = np.empty((self.shape[0], 4))
-        sums = _aligned_zeros((self._n_threads, self.shape[1], 4), np.dtype(np.float64))
-        list(
-            self._over_rows(partial(kernels.stored_squares, self._table, *records, row_sums), sums)
+        row_sums = np.empty((3, self.shape[0]))
+        kernel = partial(
+            kernels.stored_squares, self._table, tuple(map(read_only, row_inputs)), row_sums
         )
-        return (
-            with_absent_cells(row_sums, rows, columns),
-            with_absent_cells(sums.sum(axis=0), columns, rows),
+        column_sums = self._column_sums(kernel, column_inputs)
+        return with_absent_cells(row_sums.T, rows, columns), with_absent_cells(
+            column_sums.T, columns, rows
         )
 
     def components(self) -> tuple[np.ndarray, np.ndarray]:
@@ -128,44 +146,37 @@ class FusedProducts(Products):
         keep_images: bool,
         go_back: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Multiply a block of any height, as many vectors at a time as the lanes hold."""
-        block, dtype, (n_rows, n_columns) = np.ascontiguousarray(block), block.dtype, self.shape
-        row_weights, column_weights = (tuple(map(read_only, side)) for side in (rows, columns))
+        block, dtype, (n_rows, n_columns) = read_only(block), block.dtype, self.shape
+        weights = [tuple(map(read_only, side)) for side in (rows, columns)]
         images = np.empty((len(block) if keep_images else 0, n_rows), dtype)
         grams = np.zeros((len(block) if go_back else 0, n_columns), dtype)
-        for vectors, width in _slices(len(block)):
-            layout = (dtype.type(0),) * width
-            packed = _aligned_zeros((n_columns, width), dtype)
-            sums = _aligned_zeros((self._n_threads, n_columns if go_back else 0, width), dtype)
-            pack = partial(kernels.pack, read_only(block[vectors]), column_weights, packed, layout)
-            shift = np.sum(self._over_columns(pack), axis=0).astype(dtype)
-            multiply = partial(
-                kernels.multiply, self._table, row_weights, packed, shift, images[vectors]
-            )
-            for shifts in self._over_rows(multiply, sums, layout):
-                if go_back:
-                    back = np.sum(shifts, axis=0)
-                    self._over_columns(
-                        partial(kernels.unpack, sums, back, column_weights, grams[vectors], layout)
-                    )
+        step = _WIDEST_BYTES // dtype.itemsize
+        for first in range(0, len(block), step):
+            part = slice(first, first + step)
+            self._one_pass(*weights, block[part], images[part], grams[part])
         return images, grams
+
+    def _one_pass(
+        self,
+        rows: kernels.Arrays,
+        columns: kernels.Arrays,
+        block: np.ndarray,
+        images: np.ndarray,
+        grams: np.ndarray,
+    ) -> None:
+        """Multiply as many vectors as the lanes hold, into whichever results are not empty."""
+        width = max(1 << (len(block) - 1).bit_length(), _NARROWEST)
+        layout, go_back = (block.dtype.type(0),) * width, len(grams) > 0
+        works, team, n_columns = self._workspaces(width, block.dtype), self._team, self.shape[1]
+        shift, *_ = team.run(partial(kernels.pack, block, columns, layout), zip(works))
+        multiply = partial(kernels.multiply, self._table, rows, images, go_back, layout, shift)
+        for shares in self._rounds(works):
+            shift_back = np.sum(team.run(multiply, shares), axis=0)
+            if go_back:
+                unpack = partial(kernels.unpack, works, shift_back, columns, grams, layout)
+                team.split(unpack, n_columns, n_columns // _COLUMNS_PER_THREAD)
 
 
 def csr_arrays(matrix: Any) -> kernels.Arrays:
     """Return a compressed matrix's arrays as the kernels take them."""
     return tuple(map(read_only, (matrix.indptr, matrix.indices, matrix.data)))
-
-
-def _slices(n_vectors: int) -> Iterator[tuple[slice, int]]:
-    """Cut the vectors into slices, each with the narrowest width that holds it."""
-    for first in range(0, n_vectors, _WIDTHS[0]):
-        size = min(n_vectors - first, _WIDTHS[0])
-        yield slice(first, first + size), min(width for width in _WIDTHS if width >= size)
-
-
-def _aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Return zeros that start on a cache line, so that no row of lanes straddles two."""
-    n_bytes = int(np.prod(shape)) * dtype.itemsize
-    raw = np.zeros(n_bytes + 64, np.uint8)
-    offset = -raw.ctypes.data % 64
-    return raw[offset : offset + n_bytes].view(dtype).reshape(shape)

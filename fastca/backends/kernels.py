@@ -1,16 +1,28 @@
 """The numba kernels. They read a validated CSR matrix in place and release the GIL.
 
-`table` is (indptr, indices, data). `layout` is a tuple of zeros whose length and type select the
-SIMD width and precision. `start` and `stop` bound the rows or columns of one thread.
+`table` is (indptr, indices, data), with at least four cells. `work` is one thread's workspace, of
+shape (n_columns, 2, width): each column's *inputs* lie beside its *sums*, so that gathering the one
+brings the other into the cache. `layout` is a tuple of zeros whose length and type select the width
+and precision. `start` and `stop` bound one thread's rows or columns.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numba import njit, uint64
 
-from fastca.backends.lanes import add_scaled, lanes_of, load, prefetch, store
+from fastca.backends.lanes import (
+    add_scaled,
+    lane,
+    lanes_of,
+    load,
+    load_four,
+    masked,
+    prefetch,
+    store,
+)
 
 Arrays: TypeAlias = tuple[np.ndarray, ...]
 
@@ -19,40 +31,46 @@ _PREFETCH_DISTANCE = 24
 _TILE = 64
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Callable[..., Any]:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
+    if function is None:
+        return partial(kernel, **options)
     try:
-        return njit(function, nogil=True, cache=True)
+        return njit(function, nogil=True, cache=True, **options)
     except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        return njit(function, nogil=True)
+        return njit(function, nogil=True, **options)
 
 
 _inlined = njit(forceinline=True, _nrt=False)
 
 
 @_inlined
-def _four(values: np.ndarray, p: int) -> tuple[Any, Any, Any, Any]:
-    return values[uint64(p)], values[uint64(p + 1)], values[uint64(p + 2)], values[uint64(p + 3)]
+def _slots(indices: np.ndarray, p: int) -> tuple[int, int, int, int]:
+    """Return where the inputs of four cells' columns lie in a workspace.
+
+    All four are read before any store: where speculative store bypass is off, as on many cloud
+    machines, a load waits until the addresses of all earlier stores are known.
+    """
+    at = uint64(p)
+    return (
+        2 * np.int64(indices[at]),
+        2 * np.int64(indices[at + uint64(1)]),
+        2 * np.int64(indices[at + uint64(2)]),
+        2 * np.int64(indices[at + uint64(3)]),
+    )
 
 
 @_inlined
-def _gather(table: Arrays, row: int, source: np.ndarray, target: np.ndarray, zero: Any) -> Any:
-    """Return N[row] @ source, and start fetching what a scatter into `target` will need."""
-    indptr, indices, data = table
-    p, end = np.int64(indptr[uint64(row)]), np.int64(indptr[uint64(row + 1)])
-    even = odd = zero
-    while p + 4 <= end:
-        ahead = _four(indices, min(p + _PREFETCH_DISTANCE, len(indices) - 4))
-        columns, counts = _four(indices, p), _four(data, p)
-        for n in range(4):
-            prefetch(source, ahead[n], zero)
-            prefetch(target, columns[n], zero)
-            even, odd = odd, add_scaled(even, counts[n], load(source, columns[n], zero))
-        p += 4
-    while p < end:
-        even = add_scaled(even, data[uint64(p)], load(source, indices[uint64(p)], zero))
-        p += 1
-    return add_scaled(even, 1, odd)
+def _groups(table: Arrays, row: int) -> tuple[int, int, int, int, int]:
+    """Cut a row into groups of four cells: whole ones in range(start, stop, 4), and a last one.
+
+    The last starts at `last`, and its lanes outside range(low, high) are to be masked. It may
+    overlap other cells, but never the table's ends. A loop over the leftover cells would cost a
+    mispredicted branch in every row.
+    """
+    start, end = np.int64(table[0][uint64(row)]), np.int64(table[0][uint64(row + 1)])
+    stop, last = start + (max(end - start - 1, 0) & ~3), max(end - 4, 0)
+    return start, stop, last, stop - last, end - last
 
 
 @_inlined
@@ -61,102 +79,110 @@ def _add_to(target: np.ndarray, row: int, scale: float, value: Any) -> None:
 
 
 @_inlined
-def _scatter(table: Arrays, row: int, value: Any, target: np.ndarray) -> None:
-    """Add the outer product of N[row] and `value` to `target`."""
-    indptr, indices, data = table
-    p, end = np.int64(indptr[uint64(row)]), np.int64(indptr[uint64(row + 1)])
-    while p + 4 <= end:
-        # Four loads come before any store: where speculative store bypass is off, as on many
-        # cloud machines, a load waits until the addresses of all earlier stores are known.
-        columns, counts = _four(indices, p), _four(data, p)
+def _gather(table: Arrays, row: int, work: np.ndarray, zero: Any) -> Any:
+    """Return N[row] @ inputs."""
+    _, indices, data = table
+    p, stop, last, low, high = _groups(table, row)
+    even = odd = zero
+    while p < stop:
+        ahead = _slots(indices, min(p + _PREFETCH_DISTANCE, len(indices) - 4))
+        slots, counts = _slots(indices, p), load_four(data, p, zero)
         for n in range(4):
-            _add_to(target, columns[n], counts[n], value)
+            prefetch(work, ahead[n], zero)
+            prefetch(work, slots[n] + 1, zero)
+            even, odd = odd, add_scaled(even, lane(counts, n), load(work, slots[n], zero))
         p += 4
-    while p < end:
-        _add_to(target, indices[uint64(p)], data[uint64(p)], value)
-        p += 1
+    slots, counts = _slots(indices, last), masked(load_four(data, last, zero), low, high)
+    for n in range(4):
+        even, odd = odd, add_scaled(even, lane(counts, n), load(work, slots[n], zero))
+    return add_scaled(even, 1, odd)
+
+
+@_inlined
+def _scatter(table: Arrays, row: int, value: Any, work: np.ndarray) -> None:
+    """Add the outer product of N[row] and `value` to the sums."""
+    _, indices, data = table
+    p, stop, last, low, high = _groups(table, row)
+    while p < stop:
+        slots, counts = _slots(indices, p), load_four(data, p, value)
+        for n in range(4):
+            _add_to(work, slots[n] + 1, lane(counts, n), value)
+        p += 4
+    slots, counts = _slots(indices, last), masked(load_four(data, last, value), low, high)
+    for n in range(4):
+        _add_to(work, slots[n] + 1, lane(counts, n), value)
 
 
 @kernel
-def totals(
-    table: Arrays, row_totals: np.ndarray, column_totals: np.ndarray, start: int, stop: int
-) -> None:
-    """Set the totals of these rows, and add their cells to `column_totals`."""
-    indptr, _, data = table
-    one = lanes_of((1.0,))
+def totals(table: Arrays, row_totals: np.ndarray, work: np.ndarray, start: int, stop: int) -> None:
+    """Set `row_totals` to N @ inputs, and add the cells to the sums. The workspace has one lane."""
     for i in range(start, stop):
-        total = 0.0
-        for p in range(uint64(indptr[i]), uint64(indptr[i + 1])):
-            total += data[p]
-        row_totals[i] = total
-        _scatter(table, i, one, column_totals)
+        row_totals[i] = lane(_gather(table, i, work, lanes_of((0.0,))), 0)
+        _scatter(table, i, lanes_of((1.0,)), work)
 
 
 @kernel
-def pack(
-    vectors: np.ndarray, columns: Arrays, packed: np.ndarray, layout: tuple, start: int, stop: int
-) -> np.ndarray:
-    """Set `packed` = diag(b) vectorsᵀ for these columns, and return their part of vᵀ packed."""
+def pack(vectors: np.ndarray, columns: Arrays, layout: tuple, work: np.ndarray) -> np.ndarray:
+    """Set the inputs to diag(b) vectorsᵀ and the sums to zero. Return vᵀ inputs."""
     b, v = columns
     zero = lanes_of(layout)
-    shift, part = np.zeros(len(layout)), np.empty(len(layout), packed.dtype)
-    for first in range(start, stop, _TILE):
-        tile = range(uint64(first), uint64(min(first + _TILE, stop)))
-        for lane in range(len(vectors)):
-            for j in tile:
-                packed[j, lane] = vectors[lane, j]
+    tile = np.zeros((_TILE, len(layout)), work.dtype)
+    shift = np.zeros(len(layout))
+    for first in range(0, len(b), _TILE):
+        size = min(_TILE, len(b) - first)
+        for vector in range(len(vectors)):
+            for offset in range(size):
+                tile[offset, vector] = vectors[vector, uint64(first + offset)]
         total = zero
-        for j in tile:
-            scaled = add_scaled(zero, b[j], load(packed, j, zero))
-            store(packed, j, scaled)
-            total = add_scaled(total, v[j], scaled)
-        store(part, 0, total)
-        for lane in range(len(layout)):
-            shift[lane] += part[lane]
-    return shift
+        for j in range(first, first + size):
+            scaled = add_scaled(zero, b[uint64(j)], load(tile, j - first, zero))
+            total = add_scaled(total, v[uint64(j)], scaled)
+            store(work, 2 * j, scaled)
+            store(work, 2 * j + 1, zero)
+        for vector in range(len(layout)):
+            shift[vector] += lane(total, vector)
+    return shift.astype(work.dtype)
 
 
 @kernel
 def multiply(
     table: Arrays,
     rows: Arrays,
-    packed: np.ndarray,
-    shift: np.ndarray,
     images: np.ndarray,
-    sums: np.ndarray,
+    go_back: bool,
     layout: tuple,
+    shift: np.ndarray,
+    work: np.ndarray,
     start: int,
     stop: int,
 ) -> np.ndarray:
-    """For these rows, form Y = diag(a) (N packed − u shift) and return uᵀ diag(a) Y.
+    """Form these rows of Y = diag(a) (N inputs − u shift), and write Yᵀ to `images` unless empty.
 
-    Unless it is empty, `images` receives Yᵀ. Unless it is empty, `sums` gains Nᵀ diag(a) Y, while
-    each row is still in the cache.
+    With `go_back`, add Nᵀ diag(a) Y to the sums while each row is still in the cache, and return
+    uᵀ diag(a) Y.
     """
     a, u = rows
     zero = lanes_of(layout)
     centre, total = load(shift, 0, zero), zero
-    scratch = np.empty(len(layout), packed.dtype)
-    target = sums if len(sums) else packed
-    for i in range(uint64(start), uint64(stop)):
-        row = np.int64(i)
-        centred = add_scaled(_gather(table, row, packed, target, zero), -u[i], centre)
-        image = add_scaled(zero, a[i], centred)
+    scratch = np.empty_like(shift)
+    for i in range(start, stop):
+        scale, mass = a[uint64(i)], u[uint64(i)]
+        image = add_scaled(zero, scale, add_scaled(_gather(table, i, work, zero), -mass, centre))
         if len(images):
             store(scratch, 0, image)
-            for lane in range(len(images)):
-                images[lane, i] = scratch[lane]
-        if len(sums):
-            weighted = add_scaled(zero, a[i], image)
-            total = add_scaled(total, u[i], weighted)
-            _scatter(table, row, weighted, sums)
+            for vector in range(len(images)):
+                images[vector, uint64(i)] = scratch[vector]
+        if go_back:
+            weighted = add_scaled(zero, scale, image)
+            total = add_scaled(total, mass, weighted)
+            _scatter(table, i, weighted, work)
     store(scratch, 0, total)
     return scratch
 
 
 @kernel
 def unpack(
-    sums: np.ndarray,
+    works: np.ndarray,
     shift: np.ndarray,
     columns: Arrays,
     out: np.ndarray,
@@ -164,58 +190,61 @@ def unpack(
     start: int,
     stop: int,
 ) -> None:
-    """Add (diag(b) (Σ sums − v shift))ᵀ to these columns of `out`, and clear `sums`."""
+    """Add (diag(b) (Σ sums − v shift))ᵀ to these columns of `out`, and clear all threads' sums."""
     b, v = columns
     zero = lanes_of(layout)
-    centre, n_columns = load(shift, 0, zero), len(b)
-    tile = np.empty((_TILE, len(layout)), sums.dtype)
+    centre = load(shift, 0, zero)
+    tile = np.empty((_TILE, len(layout)), works.dtype)
     for first in range(start, stop, _TILE):
         size = min(_TILE, stop - first)
         for j in range(first, first + size):
             total = add_scaled(zero, -v[uint64(j)], centre)
-            for thread in range(len(sums)):
-                total = add_scaled(total, 1, load(sums, thread * n_columns + j, zero))
-                store(sums, thread * n_columns + j, zero)
+            for slot in range(2 * j + 1, 2 * len(b) * len(works), 2 * len(b)):
+                total = add_scaled(total, 1, load(works, slot, zero))
+                store(works, slot, zero)
             store(tile, j - first, add_scaled(zero, b[uint64(j)], total))
-        for lane in range(len(out)):
+        for vector in range(len(out)):
             for offset in range(size):
-                out[lane, uint64(first + offset)] += tile[offset, lane]
+                out[vector, uint64(first + offset)] += tile[offset, vector]
+
+
+@_inlined
+def _square(row: tuple, count: float, slot: int, work: np.ndarray) -> Any:
+    """Add one cell's (S², high, low) to its column's sums, and return those for its row."""
+    a, high, low, u = row
+    column = work[uint64(slot >> 1), 0]
+    residual = a * column[0] * (count - u * column[3])
+    _add_to(work, slot + 1, 1, lanes_of((residual * residual, high, low, 0.0)))
+    return lanes_of((residual * residual, column[1], column[2], 0.0))
 
 
 @kernel
 def stored_squares(
-    table: Arrays,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    row_sums: np.ndarray,
-    column_sums: np.ndarray,
-    start: int,
-    stop: int,
+    table: Arrays, rows: Arrays, row_sums: np.ndarray, work: np.ndarray, start: int, stop: int
 ) -> None:
     """Sum (S², high, low) over the stored cells of each row and of each column.
 
-    A point's record in `rows` or `columns` is (scale, high, low, centre). A cell gives its row the
-    high and low of its column, and the other way round. Sums are padded to four lanes.
+    `rows`, and a column's four inputs, are (scale, high, low, centre). A cell gives its row the
+    high and low of its column, and the other way round.
     """
     indptr, indices, data = table
     zero = lanes_of((0.0, 0.0, 0.0, 0.0))
-    first_lane = lanes_of((1.0, 0.0, 0.0, 0.0))
-    last = uint64(len(indices) - 1)
     for i in range(start, stop):
-        a, u = rows[i, 0], rows[i, 3]
-        given = lanes_of((0.0, rows[i, 1], rows[i, 2], 0.0))
-        squares, taken = 0.0, zero
-        upcoming = uint64(indices[min(uint64(indptr[i]), last)])
-        for p in range(uint64(indptr[i]), uint64(indptr[i + 1])):
-            # The next index is loaded ahead of this cell's store, as in `_scatter`.
-            j, upcoming = upcoming, uint64(indices[min(p + uint64(1), last)])
-            residual = a * (data[p] - u * columns[j, 3]) * columns[j, 0]
-            square = residual * residual
-            squares += square
-            taken = add_scaled(taken, 1, load(columns, j, zero))
-            _add_to(column_sums, j, 1, add_scaled(given, square, first_lane))
-        store(row_sums, i, taken)
-        row_sums[i, 0] = squares
+        point = rows[0][i], rows[1][i], rows[2][i], rows[3][i]
+        taken = zero
+        p, end = np.int64(indptr[i]), np.int64(indptr[i + 1])
+        while p + 4 <= end:
+            slots, counts = _slots(indices, p), load_four(data, p, zero)
+            for n in range(4):
+                taken = add_scaled(taken, 1, _square(point, lane(counts, n), slots[n], work))
+            p += 4
+        for at in range(uint64(p), uint64(end)):
+            taken = add_scaled(taken, 1, _square(point, data[at], 2 * np.int64(indices[at]), work))
+        row_sums[0, i], row_sums[1, i], row_sums[2, i] = (
+            lane(taken, 0),
+            lane(taken, 1),
+            lane(taken, 2),
+        )
 
 
 @kernel

@@ -38,6 +38,13 @@ def _row_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(builder.bitcast(data, args[2].type.as_pointer()), [args[1]])
 
 
+def _broadcast(builder: Any, scalar: Any, width: int) -> Any:
+    first = builder.insert_element(
+        ir.VectorType(scalar.type, width)(ir.Undefined), scalar, _INT32(0)
+    )
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, width)(None))
+
+
 @intrinsic
 def lanes_of(typing: Any, values: Any) -> Any:
     """Return the tuple `values` as lanes. A tuple's length is known at compile time."""
@@ -45,11 +52,51 @@ def lanes_of(typing: Any, values: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = context.get_value_type(lanes)(ir.Undefined)
-        for lane, value in enumerate(cgutils.unpack_tuple(builder, args[0])):
-            vector = builder.insert_element(vector, value, _INT32(lane))
+        for position, value in enumerate(cgutils.unpack_tuple(builder, args[0])):
+            vector = builder.insert_element(vector, value, _INT32(position))
         return vector
 
     return lanes(values), emit
+
+
+@intrinsic
+def lane(typing: Any, lanes: Any, position: Any) -> Any:
+    """Return `lanes[position]`."""
+    return lanes.dtype(lanes, types.int64), lambda _, builder, __, args: builder.extract_element(
+        *args
+    )
+
+
+@intrinsic
+def load_four(typing: Any, values: Any, start: Any, like: Any) -> Any:
+    """Return `values[start:start + 4]`, of any signed type, converted to the type of `like`."""
+    lanes = Lanes(like.dtype, 4)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.gep(context.make_array(values)(context, builder, args[0]).data, [args[1]])
+        stored = ir.VectorType(context.get_value_type(values.dtype), 4)
+        vector = builder.load(builder.bitcast(first, stored.as_pointer()), align=4)
+        if isinstance(values.dtype, types.Integer):
+            return builder.sitofp(vector, context.get_value_type(lanes))
+        convert = builder.fpext if values.dtype.bitwidth < like.dtype.bitwidth else builder.fptrunc
+        return convert(vector, context.get_value_type(lanes))
+
+    return lanes(values, types.int64, like), emit
+
+
+@intrinsic
+def masked(typing: Any, lanes: Any, start: Any, stop: Any) -> Any:
+    """Return `lanes` with zeros outside range(start, stop), without a branch."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        positions = ir.VectorType(_INT32, lanes.width)(list(range(lanes.width)))
+        low, high = (_broadcast(builder, bound, lanes.width) for bound in args[1:])
+        inside = builder.and_(
+            builder.icmp_signed(">=", positions, low), builder.icmp_signed("<", positions, high)
+        )
+        return builder.select(inside, args[0], args[0].type(None))
+
+    return lanes(lanes, types.int32, types.int32), emit
 
 
 @intrinsic
@@ -93,9 +140,7 @@ def add_scaled(typing: Any, total: Any, scale: Any, value: Any) -> Any:
     """Return `total + scale * value`. The scalar `scale` is cast to the lanes' type."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(args[0].type(ir.Undefined), args[1], _INT32(0))
-        scales = builder.shuffle_vector(first, first, ir.VectorType(_INT32, total.width)(None))
-        product = builder.fmul(scales, args[2], flags=_MAY_FUSE)
+        product = builder.fmul(_broadcast(builder, args[1], total.width), args[2], flags=_MAY_FUSE)
         return builder.fadd(args[0], product, flags=_MAY_FUSE)
 
     return total(total, total.dtype, value), emit

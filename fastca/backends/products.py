@@ -77,7 +77,7 @@ class Products(ABC):
 
     def block_width(self, n_vectors: int) -> int:
         """Return how many vectors to multiply at a time when `n_vectors` are sought."""
-        return 4 if n_vectors <= 3 else 8 if n_vectors <= 24 else 16
+        return 4 if n_vectors <= 4 else 8 if n_vectors <= 100 else 16
 
     def require_memory(self, n_bytes: float, purpose: str, remedy: str) -> None:
         """Refuse work whose dense arrays would not fit where this backend keeps them."""

@@ -7,11 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import pairwise
+from math import prod
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+
+_HUGE_PAGE = 2**21
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -63,11 +67,24 @@ class Team:
     def __init__(self, size: int) -> None:
         self.size = size
         self._pool = ThreadPoolExecutor(max(size - 1, 1), thread_name_prefix="fastca")
+        self._own = threading.local()
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
         with _serial_blas, self._pool:
             yield
+
+    def scratch(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+        """Return uninitialised memory, which the calling thread's next request will reuse.
+
+        It starts on a huge page, since the kernels address it at random and would miss the TLB.
+        """
+        n_bytes = prod(shape) * np.dtype(dtype).itemsize
+        if len(getattr(self._own, "memory", ())) < n_bytes:
+            self._own.memory = ()  # Freed first, so that the old and the new never coexist.
+            raw = np.empty(max(n_bytes, _HUGE_PAGE) + _HUGE_PAGE, np.uint8)
+            self._own.memory = raw[-raw.ctypes.data % _HUGE_PAGE :]
+        return self._own.memory[:n_bytes].view(dtype).reshape(shape)
 
     def run(
         self, task: Callable[..., Result], arguments: Iterable[tuple[Any, ...]]

@@ -127,10 +127,10 @@ def refuse(*args, **kwargs):
     raise PermissionError("read-only file system")
 tempfile.TemporaryFile = refuse  # How numba tries each folder; permissions would not stop root.
 from fastca.backends import fused, kernels, team
-products = fused.FusedProducts(sp.eye_array(2, format="csr"), team.Team(1))
+products = fused.FusedProducts(sp.eye_array(4, format="csr"), team.Team(1))
 print(kernels.totals.stats.cache_path, *products.totals())
 """
-    assert run_python(code).strip() == "None [1. 1.] [1. 1.]"
+    assert run_python(code).strip() == "None [1. 1. 1. 1.] [1. 1. 1. 1.]"
 
 
 def test_summary_shows_axes_and_poles_and_keeps_labels_as_text():
