@@ -18,7 +18,6 @@ CELLS_PER_BLOCK = 2**28
 _BYTES_PER_POINT = 300
 _BYTES_PER_POINT_PER_AXIS = 24
 _WHOLE_IN_FLOAT32 = 2**24
-_REMEDY = "Free the GPU, choose another with device='cuda:N', or use device='cpu'."
 
 
 class CudaProducts(PlainProducts):
@@ -29,9 +28,9 @@ class CudaProducts(PlainProducts):
     def __init__(self, matrix: Any, gpu: Gpu, power: float = 1.0) -> None:
         self.device, self._gpu = str(gpu), gpu
         self._advice = (
-            f"This table takes up to {in_gigabytes(memory_needed(matrix, power, 0))}, each axis "
-            f"{_BYTES_PER_POINT_PER_AXIS * sum(matrix.shape) / 1e6:,.1f} MB more, and {in_gigabytes(gpu.free_bytes())} "
-            f"was free at the start. {_REMEDY}"
+            f"A fit of this table takes up to {in_gigabytes(memory_needed(matrix, power, 0))}, and "
+            f"{_BYTES_PER_POINT_PER_AXIS * sum(matrix.shape) / 1e6:,.1f} MB more for each axis. "
+            "Free the GPU, choose another with device='cuda:N', or use device='cpu'."
         )
         # The transpose, and the table itself unless it is there already, in 8 bytes a cell.
         least = (8 if is_gpu_array(matrix.data) else 16) * matrix.nnz
@@ -61,9 +60,9 @@ def memory_needed(matrix: Any, power: float, n_axes: int) -> int:
 
 
 def _blocks_on_gpu(matrix: Any, power: float) -> list[Any]:
-    cp, blocks = cupy(), []
-    for _, cells, indptr in row_blocks(cp.asarray(matrix.indptr), CELLS_PER_BLOCK):
-        values, indices = cp.asarray(matrix.data[cells]), cp.asarray(matrix.indices[cells])
+    blocks = []
+    for _, cells, indptr in row_blocks(_moved_here(matrix.indptr), CELLS_PER_BLOCK):
+        values, indices = _moved_here(matrix.data[cells]), _moved_here(matrix.indices[cells])
         # Unlike csr_array, csr_matrix narrows int64 indices to int32 where they fit.
         block = cupy_sparse().csr_matrix(
             (_exact_floats(values), indices, indptr), shape=(indptr.shape[0] - 1, matrix.shape[1])
@@ -77,6 +76,15 @@ def _blocks_on_gpu(matrix: Any, power: float) -> list[Any]:
             block = with_values(block, _as_float64(block.data) ** float(power))
         blocks.append(block)
     return blocks
+
+
+def _moved_here(values: Array) -> Array:
+    if is_gpu_array(values):
+        return cupy().asarray(values)
+    # `asarray` would stage the copy in pinned memory, up to twice its size, and keep that.
+    target = cupy().empty(values.shape, values.dtype)
+    target.set(values)
+    return target
 
 
 def _exact_floats(values: Array) -> Array:

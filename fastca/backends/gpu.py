@@ -122,7 +122,7 @@ def _load_libraries(cp: ModuleType, gpu: Gpu) -> None:
         import_module("cupyx.cusparse")
         square = cp.ones((2, 2))
         square @ square
-    except (ImportError, OSError, RuntimeError) as error:
+    except (ImportError, OSError, RuntimeError, cp.cuda.compiler.CompileException) as error:
         cause = " ".join(str(error).split())
         raise DeviceError(
             f"CuPy cannot compute on {gpu} ({cause}). If a CUDA library is missing: {_INSTALL}"

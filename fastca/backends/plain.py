@@ -73,7 +73,7 @@ class PlainProducts(Products):
             if xp.all(columns == before):
                 break
         reached = np.flatnonzero(to_host(xp.concat([rows, columns])))
-        links = [(reached, np.full_like(reached, reached[0]))]
+        links = [(reached, reached[:1].repeat(len(reached)))]
         for tile in self._small_tiles():
             left_over = per_cell(tile.matrix, ~rows[tile.rows]) & (tile.matrix.data != 0)
             i, j = (to_host(x).astype(np.int64) for x in coordinates(tile.matrix, left_over))
@@ -84,6 +84,8 @@ class PlainProducts(Products):
         return labels[:n_rows], labels[n_rows:]
 
     def _uncentred(self, block: Array) -> Array:
+        if not block.shape[0]:  # cuSPARSE is not asked to multiply no vectors.
+            return self._xp.zeros((0, self.shape[0]), dtype=block.dtype, device=self._where)
         return self._summed(self._forward, lambda tile: tile.times(block))
 
     def _row_totals(self) -> Array:

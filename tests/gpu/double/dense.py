@@ -53,6 +53,10 @@ class OutOfMemoryError(MemoryError):
     pass
 
 
+class CompileException(Exception):
+    pass
+
+
 class CUDARuntimeError(RuntimeError):
     def __init__(self, status):
         super().__init__(f"CUDA error {status}")
@@ -118,6 +122,11 @@ def asarray(values, dtype=None):
     return array if dtype is None else xp.astype(array, dtype, copy=False)
 
 
+def _set(target, values):
+    np.copyto(target._array, values, casting="no")
+    machine.uploaded += values.nbytes
+
+
 def asnumpy(x, order="C"):
     machine.downloaded += x._array.nbytes
     return x._array.copy(order=order)
@@ -149,10 +158,12 @@ def cupy_module():
         asarray=asarray,
         asnumpy=asnumpy,
         ascontiguousarray=lambda x: on_gpu(np.ascontiguousarray(memory_of(x))),
+        empty=lambda shape, dtype: on_gpu(np.empty(shape, dtype)),
         ones=lambda shape: on_gpu(np.ones(shape)),
         get_default_memory_pool=lambda: pool,
         cuda=SimpleNamespace(
             Device=Device,
+            compiler=SimpleNamespace(CompileException=CompileException),
             get_allocator=lambda: pool.malloc,
             memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
             runtime=runtime,
@@ -211,5 +222,6 @@ def restrict_arrays(monkeypatch):
         monkeypatch.setattr(Array, name, counted(getattr(Array, name)))
     pointer = property(lambda self: SimpleNamespace(ptr=self._array.ctypes.data))
     monkeypatch.setattr(Array, "data", pointer, raising=False)
+    monkeypatch.setattr(Array, "set", _set, raising=False)
     monkeypatch.setattr(xp, "asarray", asarray_by_copy)
     monkeypatch.setattr(xp.linalg, "cholesky", silent_cholesky)

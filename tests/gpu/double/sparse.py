@@ -122,6 +122,8 @@ class _Compressed(_Sparse):
     def __matmul__(self, other):
         if memory_of(other).dtype != self.dtype:
             raise RuntimeError("CuPy would recast the whole matrix for every such product")
+        if not other.size:
+            raise RuntimeError("CuPy would hand cuSPARSE a null pointer")
         self.sum_duplicates()
         return on_gpu(np.asfortranarray(self._for_cusparse() @ memory_of(other)))
 
