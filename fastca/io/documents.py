@@ -83,7 +83,7 @@ def read_documents(
     label = label or _called(header, "id")
     text = text or _called(header, "text")
     if not text:
-        text = _longest_column(path, [name for name in header if name != group], rows)
+        text = _longest_column(path, [name for name in header if name not in (group, label)], rows)
         notes.append(f"The texts are from the column {text!r}.")
     texts = [text] if isinstance(text, str) else list(text)
     return Corpus(partial(_documents, path, rows, texts, label, group), tuple(notes))

@@ -18,6 +18,7 @@ from fastca.tables.labels import positions_of
 from fastca.tables.table import Table
 from fastca.text import poles
 from fastca.text.documents import tidy_snippet
+from fastca.text.groups import look_alike_note
 from fastca.text.limits import FrequencyLimits
 from fastca.text.tokenizer import Tokenizer
 
@@ -135,6 +136,8 @@ class TextResults(TextProjection):
             notes.append(f"{without_words(self.documents_)} They keep their row, marked empty.")
         if self.groups_ is not None and (n_ungrouped := int(self.groups_.isna().sum())):
             notes.append(f"No group is given for {counted(n_ungrouped, 'document')}.")
+        if self.groups_ is not None and (alike := look_alike_note(self.groups_)):
+            notes.append(alike)
         return notes
 
     @property

@@ -88,13 +88,15 @@ def _check_is_collection(texts: Any) -> None:
             f"Expected one column of texts, but got a {type(texts).__name__} of shape "
             f"{texts.shape}. Pick its text column, or use fastca.CA if these are counts."
         )
-    if not isinstance(texts, Iterable):
-        raise ValueError(f"Expected a list or other iterable of texts; got {texts!r:.60}.")
+    if not isinstance(texts, Iterable) or isinstance(texts, set | frozenset):
+        raise ValueError(
+            f"Expected a list or other iterable of texts, in order; got {texts!r:.60}."
+        )
 
 
 def _as_text(value: Any, position: int) -> Text:
     """Return "" for a missing text, and a number, as spreadsheets have them, as it reads."""
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, list | np.ndarray):
         return value  # type: ignore[return-value]
     if hasattr(value, "as_py"):
         value = value.as_py()
@@ -107,7 +109,7 @@ def _as_text(value: Any, position: int) -> Text:
         return str(value)
     raise ValueError(
         f"Text {position} is {type(value).__name__} ({value!r:.40}). "
-        "Each text must be a string, a list of tokens, or missing."
+        "Each text must be a string, a list of tokens, a fastca.text.Document, or missing."
     )
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fastca.base.errors import listed
 from fastca.tables.table import Table
+from fastca.text.cleaning import normalise
 from fastca.text.documents import as_objects
 
 
@@ -20,7 +21,7 @@ def as_groups(groups: Any, texts: Any = None) -> pd.Categorical:
     if isinstance(groups, pd.Series) and isinstance(texts, pd.Series):
         _check_same_order(groups.index, texts.index)
     if not isinstance(groups, pd.Series | pd.Categorical | np.ndarray):
-        groups = as_objects(list(groups))
+        groups = as_objects(groups.to_pylist() if hasattr(groups, "to_pylist") else list(groups))
     try:
         groups = pd.Categorical(groups).remove_unused_categories()
     except TypeError as error:
@@ -29,6 +30,14 @@ def as_groups(groups: Any, texts: Any = None) -> pd.Categorical:
     groups = groups.remove_categories(blanks) if blanks else groups
     _check_several(groups.categories, "the documents are in")
     return groups
+
+
+def look_alike_note(groups: pd.Categorical) -> str | None:
+    """Point out groups whose names differ only in case, width, spaces or a final full stop."""
+    names = groups.categories
+    folded = pd.Index([normalise(str(name)).strip().rstrip(".。") for name in names])
+    alike = names[folded.duplicated(keep=False)]
+    return f"These groups are kept apart, but look alike: {listed(alike)}." if len(alike) else None
 
 
 def sum_by_group(counts: Table, groups: pd.Categorical) -> Table:

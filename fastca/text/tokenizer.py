@@ -17,7 +17,7 @@ PUNCTUATION_TO_SPACE = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "'" else ord(" ")
     for byte in range(256)
 )
-_CLITIC = re.compile(r"(?:'(?:s|d|m|ll|re|ve))+$")
+_CLITIC = re.compile(r"(?:'(?:s|d|m|ll|re|ve)){1,2}$")
 _is_word = re.compile(rf"[{japanese.KANJI}]|[^\W\d].|\d+[^\W\d]").match
 
 

@@ -97,6 +97,8 @@ def test_labels_come_with_the_texts(texts):
         ("one text", {}, "Put one text in a list"),
         (pd.DataFrame({"text": ["red wine"]}), {}, "Pick its text column"),
         (["red", b"wine"], {}, "Text 1 is bytes"),
+        ([("red wine", "group")], {}, "Text 0 is tuple"),
+        ({"red", "wine"}, {}, "in order"),
         ([], {}, "no words in 0 texts"),
         (["the of", "1"], {}, "no words in 2 texts"),
         (["red", "wine"], {"min_df": 2}, "Lower min_df"),

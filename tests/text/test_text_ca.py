@@ -108,6 +108,11 @@ def test_documents_without_a_group_are_projected_only():
     assert "No known words in 1 text ('z')" in str(model.summary())
 
 
+def test_groups_that_look_alike_are_pointed_out():
+    (note,) = TextCA().fit(TEXTS, groups=["Ｓｅａ.", *GROUPS[1:]]).notes_
+    assert note.endswith("look alike: 'sea', 'Ｓｅａ.'.")
+
+
 def test_a_categorical_keeps_its_order():
     groups = pd.Series(GROUPS, dtype=pd.CategoricalDtype(["tools", "unused", "sea", "fruit"]))
     assert list(TextCA().fit(TEXTS, groups=groups).rows_.labels) == ["tools", "sea", "fruit"]
