@@ -12,11 +12,10 @@ from fastca.results.points import Points
 from fastca.results.scalings import Side, check_side
 from fastca.results.summary import Summary, short_label
 from fastca.stats.grouping import Grouping
-from fastca.stats.inputs import check_count, host_table, label_index
+from fastca.stats.inputs import are_at_odds, check_count, host_table, label_index, telling_labels
 from fastca.stats.keyness import keywords
 from fastca.stats.sparse_cells import places_in_runs
 from fastca.stats.ward import cut, ward
-from fastca.tables.labels import are_comparable, are_equal
 from fastca.tables.table import Table
 
 _MOST_EXACT_POINTS = 2_000
@@ -166,10 +165,9 @@ def _facing(table: Table, model: Any, side: Side) -> Table:
     for labels, known, length in zip(
         (table.row_labels, table.column_labels), fitted, table.shape, strict=True
     ):
-        differ = labels is not None and are_comparable(labels, known)
-        if length != len(known) or (differ and not are_equal(labels, known)):
+        if length != len(known) or are_at_odds(labels, known):
             raise ValueError("table must have the model's rows and columns, in the same order")
-        names.append(known if labels is None or known.dtype.kind not in "iu" else labels)
+        names.append(telling_labels(labels, known))
     table = Table(table.counts, names[0], names[1])
     return table if side == "rows" else table.T
 
@@ -186,7 +184,7 @@ def _leaves(points: np.ndarray, masses: np.ndarray, n_clusters: int, seed: Any) 
     chances = (masses / masses.sum() + inertias / inertias.sum()) / 2
     rng = np.random.default_rng(seed)
     drawn = rng.choice(len(points), _SAMPLE_PER_LEAF * n_leaves, p=chances)
-    # k-means needs distinct points, also in the single precision that it is quickest in.
+    # k-means needs more distinct points than centres, and rounding errors do not make them so.
     rounded = np.round(points[drawn] / np.sqrt(inertias.sum() / masses.sum()), 2)
     _, firsts, same = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
     centres = points[drawn[firsts]]

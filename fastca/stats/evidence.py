@@ -20,6 +20,7 @@ from fastca.stats.tails import Deviations
 _SPREAD = 10, 0.9
 # A group's documents are long if they average this multiple of the others' length.
 _LONG = 2
+_LOG_LARGE = np.log(0.2)
 
 
 class Uses(NamedTuple):
@@ -68,33 +69,35 @@ class Evidence:
         return uses.take(at), alike[at]
 
     def log_p_values(self, uses: Uses) -> np.ndarray:
-        size, words = self._sizes[uses.group], self.words[uses.group]
-        n_documents, all_words = self._sizes.sum(), self.words.sum()
+        """Return ln of a bound on each p-value. One that is plainly large is left at 1."""
+        sizes = self._sizes[uses.group]
         # However often some documents use a term, it is no more surprising than their all
         # falling into the group.
-        alike = np.maximum(
-            self._alike.log_tails(uses.term, uses.rate_sum, size),
-            _log_all_inside(uses.documents, size, n_documents),
-        )
-        # The same by length, in pieces as long as the shorter documents. To reach most of a
-        # group's long documents, a term must be in more pieces than that.
-        own, others = words / size, (all_words - words) / (n_documents - size)
+        floors = _log_all_inside(uses.documents, sizes, self._sizes.sum())
+        at = np.flatnonzero(floors < _LOG_LARGE)
+        alike = self._alike.log_tails(uses.term[at], uses.rate_sum[at], sizes[at])
+        at, alike = at[alike < _LOG_LARGE], alike[alike < _LOG_LARGE]
+        log_p = np.zeros(len(sizes))
+        log_p[at] = np.max([floors[at], alike, self._log_p_by_length(uses.take(at))], axis=0)
+        return log_p
+
+    def _log_p_by_length(self, uses: Uses) -> np.ndarray:
+        size, words, total = self._sizes[uses.group], self.words[uses.group], self.words.sum()
+        own, others = words / size, (total - words) / (self._sizes.sum() - size)
+        # The floor counts pieces as long as the shorter documents. To reach most of a group's
+        # long documents, a term must be in more pieces than documents.
         piece = np.minimum(own, others)
-        reaching = -size * np.log1p(-uses.documents / (size + 1))
-        n_pieces = np.clip(
-            np.minimum(reaching, uses.amount), uses.documents, uses.documents * own / piece
-        )
-        by_length = np.maximum(
+        reaching = np.minimum(-size * np.log1p(-uses.documents / (size + 1)), uses.amount)
+        n_pieces = np.clip(reaching, uses.documents, uses.documents * own / piece)
+        log_p = np.maximum(
             self._by_length.log_tails(uses.term, uses.amount, words),
-            _log_all_inside(n_pieces, words / piece, all_words / piece),
+            _log_all_inside(n_pieces, words / piece, total / piece),
         )
         is_spread = uses.documents >= np.maximum(_SPREAD[0], _SPREAD[1] * size)
         at = np.flatnonzero(is_spread & (own > _LONG * others))
         if len(at):
-            by_length[at] = np.minimum(
-                by_length[at], self._log_shortfall(uses.take(at), others[at])
-            )
-        return np.maximum(alike, by_length)
+            log_p[at] = np.minimum(log_p[at], self._log_shortfall(uses.take(at), others[at]))
+        return log_p
 
     def _log_shortfall(self, uses: Uses, piece: np.ndarray) -> np.ndarray:
         """Return ln P that short documents have so little of a term spread over long ones.

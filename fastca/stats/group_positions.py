@@ -121,7 +121,7 @@ def _profile_variances(
     # Σ ‖x − size × profile‖² over the group's documents, multiplied out.
     squares = summing @ (with_values(counts, counts.data**2) @ metric)
     squares -= 2 * divide((grouping.summing(sizes) @ counts * sums) @ metric, totals)
-    squares += divide(sums.power(2) @ metric, totals**2) * (summing @ sizes**2)
+    squares += divide(with_values(sums, sums.data**2) @ metric, totals**2) * (summing @ sizes**2)
     return np.maximum(divide(squares * n, (n - 1) * totals**2), 0)
 
 

@@ -24,7 +24,7 @@ from fastca.stats.sparse_cells import (
     stored_cells,
 )
 
-_CELLS_PER_BLOCK = 2**16
+_CELLS_PER_BLOCK = 2**18
 _TERMS_PER_STEP = 2**16
 # Beyond this total, differences of log factorials keep fewer than about three digits.
 _LARGEST_TOTAL = 1e11

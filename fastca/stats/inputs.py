@@ -82,15 +82,21 @@ def fitted_table(model: Any, table: Any) -> Table:
     sides = (table.row_labels, table.column_labels), margins(table.counts, model.power), clouds
     names = []
     for noun, labels, totals, points in zip(("row", "column"), *sides, strict=True):
-        if labels is not None and are_comparable(labels, points.labels):
-            if not are_equal(labels, points.labels):
-                raise _another_table(f"its {noun} labels differ, or are in another order")
-        elif labels is None or points.labels.dtype.kind not in "iu":
-            labels = points.labels
-        names.append(labels)
+        if are_at_odds(labels, points.labels):
+            raise _another_table(f"its {noun} labels differ, or are in another order")
+        names.append(telling_labels(labels, points.labels))
         if not np.allclose(totals / model.total_count_, points.masses, rtol=1e-5, atol=0):
             raise _another_table(f"its {noun} totals differ")
     return replace(table, row_labels=names[0], column_labels=names[1])
+
+
+def are_at_odds(labels: np.ndarray | None, fitted: np.ndarray) -> bool:
+    return labels is not None and are_comparable(labels, fitted) and not are_equal(labels, fitted)
+
+
+def telling_labels(labels: np.ndarray | None, fitted: np.ndarray) -> np.ndarray:
+    """Return the model's labels, unless they are only numbers and the table has its own."""
+    return labels if labels is not None and fitted.dtype.kind in "iu" else fitted
 
 
 def _another_table(reason: str) -> ValueError:

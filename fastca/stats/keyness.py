@@ -74,7 +74,7 @@ def _overused(counts: Any, lengths: np.ndarray, grouping: Grouping) -> pd.DataFr
     at = np.flatnonzero((scores > _LEAST_SCORE) & (uses.documents > 1))
     log_p[at] = evidence.log_p_values(uses.take(at))
     n_tests = np.count_nonzero(grouping.sizes) * np.count_nonzero(evidence.term_counts)
-    adjusted[at] = _false_discovery_rates(np.exp(log_p[at]), n_tests)
+    adjusted[at] = _false_discovery_rates(np.exp(log_p[at]), int(n_tests))
 
     outside = np.maximum(evidence.term_counts[uses.term] - uses.amount, 0)
     words = evidence.words[uses.group]

@@ -62,7 +62,8 @@ def permutation_test(
             right = columns.masses, columns.standard[:, :axis]
             draw = partial(_drawn_by_cell if is_dense else _drawn_by_count, left, right, total, rng)
         else:
-            draw = partial(_shuffled_by_cell if is_dense else _shuffled_by_count, *totals, rng)
+            shuffle = _shuffled_by_cell if is_dense else _shuffled_by_count
+            draw = partial(shuffle, totals[0], totals[1], rng)
         lines.append((axis + 1, value, *_test(model, axis, value, draw, n_permutations)))
     frame = pd.DataFrame(lines, columns=["axis", "singular_value", "chance", "p_value", "n_tables"])
     return frame.assign(p_value=frame["p_value"].cummax())

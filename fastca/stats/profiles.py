@@ -99,9 +99,9 @@ def distances(
         is their share of the squared distance.
     """
     check_side(side)
-    order = slice(None, None, 1 if side == "rows" else -1)
+    own, other = (0, 1) if side == "rows" else (1, 0)
     table = host_table(table) if model is None else fitted_table(model, table)
-    labels = labels_of(table)[order][0]
+    labels = labels_of(table)[own]
     chosen = chosen_positions(points, labels, "points")
     require_memory(
         _BYTES_PER_PAIR * len(chosen) ** 2 / 2,
@@ -110,12 +110,11 @@ def distances(
     )
     counts = table.counts[chosen] if side == "rows" else table.counts[:, chosen].T.tocsr()
     if model is None:
-        power, scale = 1.0, divide(1.0, np.sqrt(_masses(margins(table.counts)[order][1])))
+        power, scale = 1.0, divide(1.0, np.sqrt(_masses(margins(table.counts)[other])))
     else:
         from fastca.models.clouds import metric_scale
 
-        own, other = fitted_clouds(model)[order]
-        power, scale = model.power, metric_scale(other)
+        power, scale = model.power, metric_scale(fitted_clouds(model)[other])
 
     first, second = np.triu_indices(len(chosen), 1)
     squared = _squared_distances(counts, power, scale, first, second)
@@ -125,7 +124,8 @@ def distances(
     if model is not None:
         from scipy.spatial.distance import pdist
 
-        kept = np.minimum(pdist(own.principal[chosen], "sqeuclidean"), squared)
+        principal = fitted_clouds(model)[own].principal[chosen]
+        kept = np.minimum(pdist(principal, "sqeuclidean"), squared)
         frame["kept_distance"] = np.sqrt(kept)
         # Equal profiles lose nothing, though rounding may leave them a tiny distance.
         frame["preserved"] = np.where(squared < 1e-24, 1.0, divide(kept, squared))

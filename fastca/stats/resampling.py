@@ -5,20 +5,20 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fastca.base.arrays import divide, to_host
+from fastca.base.arrays import to_host
 from fastca.stats.grouping import Grouping, fitted_groups
 from fastca.stats.inputs import check_count, fitted_table, host_table, margins
+from fastca.stats.matching import Axes, Comparison, by_random_axes, near_ties
 from fastca.stats.refit import refit, rounds
 
 _METHODS = ("split-half", "bootstrap")
 # Resamples get spare axes, so that the last axis may trade places with those after it.
 _SPARE_AXES = 2
-# Singular values this close, relatively, leave the directions within their plane to chance.
-_NEAR_TIE = 0.05
-_STABLE = {"split-half": 0.7, "bootstrap": 0.85}
-# With fewer dimensions than this, unrelated axes can look alike, and chance is simulated.
-_FEW_DIMENSIONS = 64
-_CHANCE_DRAWS = 100
+_STABLE = 0.7
+_WEAK = 0.3
+# In simulated noise over n columns, the halves' axes have a mean cosine of up to about 3 / √n.
+# A normal vector over n columns has n / 3 effective ones.
+_NOISE_TIMES_ROOT_COLUMNS = 4
 _LEAST_ROWS = 4
 
 
@@ -44,8 +44,8 @@ def stability(
     Returns
     -------
     A line for each `axis`: its `singular_value`, the mean and the `lowest` cosine between its
-    resampled versions (`similarity`), the axes that it is `tied_with` and may turn into, and
-    whether it is `stable`.
+    resampled versions (`similarity`), the axes that it is `tied_with` and may turn into, whether
+    it is `above_noise`, and whether its columns' coordinates are also precise: `stable`.
     """
     if method not in _METHODS:
         raise ValueError(f"method must be one of {_METHODS}, got {method!r}")
@@ -55,28 +55,33 @@ def stability(
     if not n_axes:
         raise ValueError("The analysis has no axes: the rows and columns are independent.")
 
-    whole = sampler.fit(model, sampler.members, n_axes + _SPARE_AXES)
-    values, vectors = to_host(whole.singular_values_), _vectors(whole)
-    ties = np.abs(values - values[:n_axes, None]) <= _NEAR_TIE * values[:n_axes, None]
-    similarities = np.zeros((n_resamples, n_axes))
-    for resample in rounds(model, "Resampling", n_resamples):
+    n_vectors = n_axes + _SPARE_AXES
+    whole = Axes.of(sampler.fit(model, sampler.members, n_vectors))
+    comparisons = []
+    for _ in rounds(model, "Resampling", n_resamples):
         samples = sampler.halves(rng) if method == "split-half" else [sampler.bootstrap(rng)]
-        fits = [sampler.fit(whole, sample, n_axes + _SPARE_AXES) for sample in samples]
-        if all(fit is not None for fit in fits):
-            similarities[resample] = _similarity(vectors, ties, [_vectors(fit) for fit in fits])
+        fits = (sampler.fit(model, sample, n_vectors) for sample in samples)
+        comparisons.append(Comparison(whole, [Axes.of(fit) for fit in fits]))
+    ties = near_ties(whole.values, comparisons)[:n_axes]
+    similarities = np.array([comparison.similarities(ties) for comparison in comparisons])
 
-    n_dimensions = min(int(to_host(model.columns_.active).sum()), len(model.columns_) - 1)
-    chance = _chance(n_dimensions, ties, len(samples), rng)
     means = similarities.mean(axis=0)
-    others = ties & ~np.eye(*ties.shape, dtype=bool)
+    n_dimensions = min(int(to_host(model.columns_.active).sum()), len(model.columns_) - 1)
+    # Two halves differ by twice the angle between a bootstrap sample and the whole.
+    levels = means if method == "split-half" else 2 * means**2 - 1
+    beats_random_axes = levels > by_random_axes(n_dimensions, ties, rng) + 1e-9
+    spread = np.minimum(3 / np.sum(whole.vectors[:n_axes] ** 4, axis=1), n_dimensions)
+    noise_levels = np.clip(_NOISE_TIMES_ROOT_COLUMNS / np.sqrt(spread), _WEAK, _STABLE)
+    np.fill_diagonal(ties, False)
     return pd.DataFrame(
         {
             "axis": np.arange(1, n_axes + 1),
             "singular_value": to_host(model.singular_values_),
             "similarity": means,
             "lowest": similarities.min(axis=0),
-            "tied_with": [tuple((np.flatnonzero(row) + 1).tolist()) for row in others],
-            "stable": (means >= _STABLE[method]) & (means > chance + 1e-9),
+            "tied_with": [tuple((np.flatnonzero(row) + 1).tolist()) for row in ties],
+            "above_noise": beats_random_axes & (levels >= noise_levels),
+            "stable": beats_random_axes & (levels >= _STABLE),
         }
     )
 
@@ -126,48 +131,3 @@ class _Sampler:
         if rows is self.members:
             return refit(model, self._counts, n_components=n_axes)
         return refit(model, self._counts[rows], rows, n_components=n_axes)
-
-
-def _vectors(model: Any) -> np.ndarray:
-    from fastca.models.clouds import singular_vectors
-
-    return singular_vectors(model.columns_.to_host())
-
-
-def _similarity(vectors: np.ndarray, ties: np.ndarray, resampled: list[np.ndarray]) -> np.ndarray:
-    """Return each axis's cosine between two resamples, or between one and the whole."""
-    first, *rest = resampled
-    second = rest[0] if rest else vectors
-    turns = _versions(vectors @ first.T, ties), _versions(vectors @ second.T, ties)
-    cosines = np.sum(turns[0] @ (first @ second.T) * turns[1], axis=1)
-    return np.minimum(np.abs(cosines), 1)
-
-
-def _versions(cosines: np.ndarray, ties: np.ndarray) -> np.ndarray:
-    """Return each axis of the whole as a unit combination of a resample's axes.
-
-    Axes are matched one to one, and an axis may mix with the matches of those it is tied with.
-    """
-    from scipy.optimize import linear_sum_assignment
-
-    own, matched = linear_sum_assignment(cosines**2, maximize=True)
-    allowed = np.zeros((len(ties), cosines.shape[1]), dtype=bool)
-    allowed[:, matched] = ties[:, own]
-    mixtures = cosines[: len(ties)] * allowed
-    return mixtures * divide(1.0, np.linalg.norm(mixtures, axis=1))[:, None]
-
-
-def _chance(n_dimensions: int, ties: np.ndarray, n_fits: int, rng: np.random.Generator) -> Any:
-    """Return the similarity that unrelated axes exceed once in twenty times."""
-    n_vectors = ties.shape[1]
-    if n_dimensions > max(_FEW_DIMENSIONS, 4 * n_vectors):
-        return 0.0
-
-    def random_axes() -> np.ndarray:
-        return np.linalg.qr(rng.standard_normal((max(n_dimensions, n_vectors), n_vectors)))[0].T
-
-    draws = [
-        _similarity(random_axes(), ties, [random_axes() for _ in range(n_fits)])
-        for _ in range(_CHANCE_DRAWS)
-    ]
-    return np.quantile(draws, 0.95, axis=0)

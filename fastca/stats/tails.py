@@ -25,8 +25,8 @@ _BINS = 2 * _OCTAVES + 1
 # Binary logarithms of t × norm between which the best bound is sought.
 _TILTS = -1.0, 13.0
 _BISECTIONS = 9
-_PAIRS_PER_STEP = 4096
-_CELLS_PER_BLOCK = 2**21
+_PAIRS_PER_STEP = 2048
+_CELLS_PER_BLOCK = 2**16
 # Squared deviations below this share of the squared amounts are rounding error.
 _CONSTANT = 1e-10
 
@@ -64,18 +64,18 @@ class Deviations:
     @cached_property
     def _histograms(self) -> tuple[np.ndarray, np.ndarray]:
         """For each term and bin, a deviation and a number of documents with the bin's Σe, Σe²."""
-        sums, squares = np.zeros((2, len(self.rates) * _BINS))
+        # One complex number holds both sums, which halves the scattered writes.
+        moments = np.zeros(len(self.rates) * _BINS, complex)
         for rows, block in row_blocks(self._amounts, _CELLS_PER_BLOCK):
             terms = block.indices.astype(np.intp)
             deviations = block.data - per_cell(block, self._sizes[rows]) * self.rates[terms]
             deviations *= self._scales[terms]
             bins = np.clip(-np.frexp(deviations)[1], 0, _OCTAVES - 1)
-            bins[deviations < 0] += _OCTAVES
+            bins += _OCTAVES * (deviations < 0)
             terms *= _BINS
             terms += bins
-            sums += np.bincount(terms, deviations, len(sums))
-            squares += np.bincount(terms, deviations**2, len(sums))
-        sums, squares = sums.reshape(-1, _BINS), squares.reshape(-1, _BINS)
+            np.add.at(moments, terms, deviations + 1j * deviations**2)
+        sums, squares = moments.real.reshape(-1, _BINS), moments.imag.reshape(-1, _BINS)
         # A term's deviations sum to 0 and their squares to 1, which gives the absent cells' part.
         sums[:, -1], squares[:, -1] = -sums.sum(axis=1), 1 - squares.sum(axis=1)
         sums[(sums[:, -1] > -_CONSTANT) | (squares[:, -1] <= 0), -1] = 0
@@ -99,5 +99,7 @@ def _chernoff(
         log_tilts += step * np.sign(2 * excess - np.einsum("ij,ij->i", chances, sums))
     tilts = np.exp2(log_tilts, dtype=np.float64)
     exponents = values * tilts[:, None] + log_odds
-    logs = np.maximum(exponents, 0) + np.log1p(np.exp(-np.abs(exponents))) + np.log1p(-shares)
+    # This is logaddexp(0, exponents), kept from underflow, which is slow.
+    logs = np.maximum(exponents, 0) + np.log1p(np.exp(np.maximum(-np.abs(exponents), -50)))
+    logs += np.log1p(-shares)
     return np.minimum(np.einsum("ij,ij->i", numbers, logs) - tilts * excess, 0)

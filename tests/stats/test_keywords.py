@@ -85,9 +85,9 @@ def test_a_rare_word_in_a_small_group_counts_but_one_burst_does_not():
 
 def test_p_values_bound_the_permutation_distribution():
     rng = np.random.default_rng(5)
-    counts = documents(rng, np.full(60, 200), zipf(150), 2.0).toarray()
+    counts = documents(rng, np.full(60, 200), zipf(300), 2.0).toarray()
     found = stats.keywords(counts, np.arange(60) < 10, n=None, alpha=None)
-    small = found[found.group & (found.p_value < 0.5)]
+    small = found[found.group & (found.p_value < 1)]
     rates = (counts / counts.sum(axis=1, keepdims=True))[:, small.term]
     shuffles = rng.permuted(np.tile(np.arange(60) < 10, (20_000, 1)), axis=1)
     exact = np.mean(shuffles @ rates >= rates[:10].sum(axis=0) - 1e-12, axis=0)

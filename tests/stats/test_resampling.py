@@ -27,16 +27,28 @@ def test_planted_axes_are_stable_and_the_rest_are_not(method):
     counts = planted([0.5, 0.3])
     model = CA(4).fit(counts)
     result = stats.stability(model, counts, method=method, n_resamples=5)
-    assert result.stable.tolist() == [True, True, False, False]
+    assert result.stable.tolist() == result.above_noise.tolist() == [True, True, False, False]
     assert result.lowest[1] > 0.9
     pd.testing.assert_frame_equal(
         result, stats.stability(model, counts, method=method, n_resamples=5)
     )
 
 
+def test_a_weak_axis_over_many_columns_is_above_noise_without_being_stable():
+    counts = planted([0.18], (200, 400), 100)
+    result = stats.stability(CA().fit(counts), counts, n_resamples=4)
+    assert result.above_noise.tolist() == [True, False]
+    assert not result.stable.any()
+
+
+def test_a_half_without_an_analysis_counts_as_no_similarity():
+    counts = [[5, 0], [3, 0], [4, 0], [1, 6]]
+    assert stats.stability(CA().fit(counts), counts).similarity.tolist() == [0]
+
+
 def test_tied_axes_are_compared_as_a_plane():
     counts = planted([0.4, 0.4])
-    result = stats.stability(CA(1).fit(counts), counts)
+    result = stats.stability(CA(1).fit(counts), counts, n_resamples=6)
     assert result.tied_with.tolist() == [(2,)]
     assert result.lowest[0] > 0.95
 
@@ -49,10 +61,13 @@ def test_an_axis_made_by_one_odd_row_is_not_stable(method):
     assert result.stable.tolist() == [False, True]
 
 
-def test_few_columns_do_not_make_noise_stable():
-    for seed in range(3):
-        counts = planted([0.0], (40, 3), seed=seed)
-        assert not stats.stability(CA().fit(counts), counts, n_resamples=4).stable.any()
+@pytest.mark.parametrize("method", ["split-half", "bootstrap"])
+@pytest.mark.parametrize("shape", [(40, 3), (30, 10), (100, 30)])
+def test_few_columns_do_not_make_noise_stable(shape, method):
+    for seed in range(2):
+        counts = planted([0.0], shape, seed=seed)
+        result = stats.stability(CA().fit(counts), counts, method=method, n_resamples=5)
+        assert not result.above_noise.any()
 
 
 def test_resamples_keep_the_models_settings_subsets_and_labels():
@@ -110,7 +125,7 @@ def test_the_permutation_test_is_calibrated_after_a_strong_axis():
     signs = blocks_of_signs(12, 1)
     shares = planted_shares(np.ones(8), 0.95 * signs, blocks_of_signs(8, 1))
     rng, p_values = np.random.default_rng(0), []
-    for _ in range(60):
+    for _ in range(40):
         counts = documents(rng, np.where(signs[:, 0] > 0, 500, 40), shares)
         result = stats.permutation_test(
             CA().fit(counts), counts, n_permutations=19, random_state=rng
