@@ -13,11 +13,11 @@ import numpy as np
 
 from fastca.backends import part
 from fastca.backends.dense import Dense, ThreadedDense
+from fastca.backends.graphs import Handle, later
 from fastca.backends.part import Merge, Operation, Settings
 from fastca.backends.products import Products, Weights
 from fastca.backends.row_blocks import RowBlocks
 from fastca.backends.team import Team
-from fastca.backends.workers import Handle, later
 from fastca.base.arrays import Array, is_lazy
 
 # Results are merged this many at a time, and at most this many come back to the client.

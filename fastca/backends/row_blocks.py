@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import accumulate, pairwise
+from operator import getitem
 from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
 
+from fastca.backends.graphs import Handle, array_of, chunks_of
 from fastca.backends.part import Part
-from fastca.backends.workers import Handle, Workers
+from fastca.backends.workers import Workers
 from fastca.base.arrays import Array, is_lazy
 
 # A local scheduler keeps a table of up to this many cells in memory, and streams a larger one.
@@ -112,23 +115,18 @@ class RowBlocks:
             teams.setdefault(key, []).append(number)
         return [(home or None, numbers) for (home, _), numbers in sorted(teams.items())]
 
-    @cached_property
-    def _rows_of_block(self) -> list[slice]:
-        ends = np.cumsum(self.heights).tolist()
-        return [slice(end - height, end) for end, height in zip(ends, self.heights, strict=True)]
-
     def split(self, array: Array) -> list[Handle]:
         """Send each part its own stretch of an array of shape (k, I)."""
         workers, homes = self.workers, self.workers.homes(self.parts)
         places = zip(self.placements, homes, strict=True)
         if is_lazy(array):
             chunked = array.rechunk((-1, self.heights), method="tasks")
-            pieces = workers.start(chunked.to_delayed().ravel().tolist())
+            pieces = workers.start(chunks_of(chunked)[0].tolist())
             return [
                 workers.submit(_concatenate, [pieces[number] for number in blocks], at=home)
                 for (blocks, _), home in places
             ]
-        pieces = [array[:, rows] for rows in self._rows_of_block]
+        pieces = [array[:, rows] for rows in _slices(self.heights)]
         return [
             workers.hold(_concatenate([pieces[number] for number in blocks]), at=home)
             for (blocks, _), home in places
@@ -137,26 +135,25 @@ class RowBlocks:
     def join(self, results: Sequence[Handle], leading: tuple[int, ...], dtype: Any) -> Array:
         """Put the parts' results together, as an array of shape (*leading, I)."""
         if self.lazy:
-            return self._join_lazily(results, leading, dtype)
-        array = np.empty((*leading, sum(self.heights)), dtype)
-        for result, (blocks, _) in zip(self.workers.gather(results), self.placements, strict=True):
-            ends = np.cumsum([self.heights[number] for number in blocks])
-            for number, piece in zip(blocks, np.split(result, ends[:-1], axis=-1), strict=True):
-                array[..., self._rows_of_block[number]] = piece
-        return array
+            pieces = [(results[part], (..., rows)) for part, rows in self._places_in_parts]
+            chunks = *((length,) for length in leading), self.heights
+            return array_of(getitem, pieces, chunks, dtype)
+        results = self.workers.gather(results)
+        return _concatenate([results[part][..., rows] for part, rows in self._places_in_parts])
 
-    def _join_lazily(
-        self, results: Sequence[Handle], leading: tuple[int, ...], dtype: Any
-    ) -> Array:
-        arrays = [
-            da.from_delayed(result, (*leading, sum(self.heights[n] for n in blocks)), dtype)
-            for result, (blocks, _) in zip(results, self.placements, strict=True)
-        ]
-        order = [number for blocks, _ in self.placements for number in blocks]
-        by_block = da.concatenate(arrays, axis=-1).rechunk(
-            (*leading, tuple(self.heights[number] for number in order)), method="tasks"
-        )
-        return by_block.blocks[(*[slice(None)] * len(leading), np.argsort(order).tolist())]
+    @cached_property
+    def _places_in_parts(self) -> list[tuple[int, slice]]:
+        """For each block, its part and its rows there."""
+        places = {
+            block: (part, rows)
+            for part, (blocks, _) in enumerate(self.placements)
+            for block, rows in zip(blocks, _slices([self.heights[n] for n in blocks]), strict=True)
+        }
+        return [places[block] for block in range(len(places))]
+
+
+def _slices(heights: Sequence[int]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(heights, initial=0))]
 
 
 def _even_shares(

@@ -1,35 +1,30 @@
-"""Where Dask's tasks run: in this process, or on a `distributed` cluster.
-
-A *handle* stands for the result of a task. It is a `Delayed` here and a `Future` on a cluster.
-"""
+"""Where Dask's tasks run: under a local scheduler, or on a `distributed` cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, TypeAlias
+from typing import Any
 from weakref import WeakSet
 
 import dask
 from dask.base import get_scheduler
 from dask.system import CPU_COUNT
 
-Handle: TypeAlias = Any
+from fastca.backends.graphs import Call, Handle, constant, graph_of, later
 
 
 def workers_for(array: Any) -> "Workers":
     """Return the workers that would compute this Dask array."""
-    client = getattr(get_scheduler(collections=[array]), "__self__", None)
-    return Workers() if client is None else Cluster(client)
-
-
-def later(function: Callable[..., Any], *arguments: Any) -> Handle:
-    """Return a call that runs each time it is computed. Arguments may be handles."""
-    return dask.delayed(function, pure=False)(*arguments)
+    get = get_scheduler(collections=[array])
+    return Cluster(get.__self__) if hasattr(get, "__self__") else Workers(get)
 
 
 class Workers:
     """A local scheduler. Nothing runs until it is gathered, and then only that is kept."""
 
     streams = True
+
+    def __init__(self, get: Any) -> None:
+        self._get = get
 
     def threads(self) -> list[str | None]:
         """Return, for each thread, the address of its worker."""
@@ -39,8 +34,8 @@ class Workers:
         """Return the worker that holds each result, or None if none does."""
         return [None] * len(handles)
 
-    def start(self, calls: Sequence[Handle]) -> list[Handle]:
-        """Return handles for the results of delayed calls."""
+    def start(self, calls: Sequence[Call]) -> list[Handle]:
+        """Return handles for the results of these calls."""
         return list(calls)
 
     def submit(
@@ -51,14 +46,18 @@ class Workers:
 
     def hold(self, value: Any, at: str | None = None) -> Handle:
         """Hand a value to the workers, for any number of tasks."""
-        return dask.delayed(value, pure=False, traverse=False)
+        return constant(value)
 
     def keep(self, handles: Sequence[Handle]) -> list[Handle]:
         """Compute now, and return handles to the results in the workers' memory."""
         return [self.hold(value) for value in self.gather(handles)]
 
     def gather(self, handles: Sequence[Handle]) -> list[Any]:
-        return later(list, list(handles)).compute()
+        return list(self._get(graph_of(handles), [call.key for call in handles]))
+
+    def compute(self, calls: Sequence[Call]) -> list[Any]:
+        with self.abandoning_on_error():
+            return self.gather(self.start(calls))
 
     def abandoning_on_error(self) -> AbstractContextManager[None]:
         """Drop all tasks and results if the block fails or is interrupted."""
@@ -82,8 +81,8 @@ class Cluster(Workers):
         holders = self._client.who_has(list(handles))
         return [min(holders.get(future.key, ()), default=None) for future in handles]
 
-    def start(self, calls: Sequence[Handle]) -> list[Handle]:
-        futures = self._client.compute(list(calls))
+    def start(self, calls: Sequence[Call]) -> list[Handle]:
+        futures = self._client.get(graph_of(calls), [call.key for call in calls], sync=False)
         self._futures.update(futures)
         return futures
 

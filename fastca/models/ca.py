@@ -23,7 +23,7 @@ from fastca.models.clouds import (
     singular_vectors,
     with_inactive_projected,
 )
-from fastca.models.lazy import with_lazy_rows
+from fastca.models.lazy import row_labels_of, with_lazy_rows
 from fastca.models.notes import blocks_note, empty_note
 from fastca.results.lazy import LazyPoints
 from fastca.results.points import Points
@@ -156,7 +156,9 @@ class CA(Analysis):
         with self._open(table) as products:
             row_totals, column_totals = products.totals()
             total = _grand_total(column_totals)
-            rows, row_rank = self._side(row_totals / total, table.row_labels, subset_rows, "row")
+            rows, row_rank = self._side(
+                row_totals / total, row_labels_of(table), subset_rows, "row"
+            )
             columns, column_rank = self._side(
                 column_totals / total, table.column_labels, self.subset_columns, "column"
             )
@@ -218,7 +220,7 @@ class CA(Analysis):
     def project_columns(self, X: Any) -> Points:
         """Return supplementary columns. Labelled rows are matched with the fitted ones by label."""
         check_is_fitted(self)
-        table = with_lazy_rows(as_table(X, canonical=False), is_lazy(self.rows_.principal), None)
+        table = with_lazy_rows(as_table(X, canonical=False), is_lazy(self.rows_.principal))
         return self._project(table.T, self.rows_, "row")
 
     def without_rows(self) -> Self:
@@ -234,7 +236,7 @@ class CA(Analysis):
 
     def _project(self, table: Table, onto: Points, noun: str) -> Points:
         table = align_columns(table, onto.labels, noun)
-        labels = labels_or_positions(table.row_labels, table.shape[0])
+        labels = row_labels_of(table)
         with self._open(table) as products:
             points = Projection(products, onto).points(labels, self.total_count_)
         return points.moved(way_home(table.counts))

@@ -1,8 +1,8 @@
 """Rows too many to gather: their results as Dask arrays, and the outline that a summary needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -51,17 +51,22 @@ class LazyPoints(Points):
         return gathered(selection)[0]
 
     def batches(self, size: int) -> Iterator[Points]:
-        blocks, heights = self._blocks(), self.principal.chunks[0]
+        blocks, heights = self._each_block(Points.to_host), self.principal.chunks[0]
         step = max(_BATCH_ENTRIES // (max(heights) * (len(self.singular_values) + 1)), 1)
         for first in range(0, len(blocks), step):
-            for block in _computed(blocks[first : first + step]):
+            for block in self._computed(blocks[first : first + step]):
                 yield from block.batches(size)
 
     def to_frame(self) -> Any:
         """Return a Dask data frame, which the workers can write with its `to_parquet(folder)`."""
         import dask.dataframe as dd
+        from dask.delayed import Delayed
 
-        frames = [block.to_frame() for block in self._blocks()]
+        from fastca.backends.graphs import graph_of
+
+        calls = self._each_block(Points.to_frame)
+        graph = graph_of(calls)
+        frames = [Delayed(call.key, graph) for call in calls]
         return dd.from_delayed(frames, meta=self.take(slice(1)).to_frame().iloc[:0])
 
     def to_host(self) -> NoReturn:
@@ -88,21 +93,30 @@ class LazyPoints(Points):
         return self._outline(_LEADERS)
 
     def _outline(self, n: int) -> "Outline":
-        from dask import delayed
-
-        parts = _computed([delayed(_outline_of)(block, n) for block in self._blocks()])
+        parts = self._computed(self._each_block(partial(_outline_of, n=n)))
         tops = (np.concatenate([getattr(x.top, name) for x in parts]) for name in _PER_POINT)
         counts = np.sum([(x.n_points, x.n_active, x.n_empty) for x in parts], axis=0).tolist()
         squares = np.sum([x.squared_contributions for x in parts], axis=0)
         return Outline(*counts, squares, _top(_points(tops, self.singular_values), n))
 
-    def _blocks(self) -> list[Any]:
-        """Return the points of each block, as delayed `Points`."""
-        from dask import delayed
+    def _each_block(self, function: Callable[[Points], Any]) -> list[Any]:
+        """Return a call of `function` on the points of each block."""
+        from fastca.backends.graphs import chunks_of, later
 
         heights = self.principal.chunks[0]
-        pieces = (_pieces(getattr(self, name), heights) for name in _PER_POINT)
-        return [delayed(_points)(x, self.singular_values) for x in zip(*pieces, strict=True)]
+        fields = (
+            chunks_of(x.rechunk((heights, *x.shape[1:]), method="tasks")).ravel()
+            if is_lazy(x)
+            else np.split(x, np.cumsum(heights)[:-1])
+            for x in (getattr(self, name) for name in _PER_POINT)
+        )
+        blocks = (later(_points, list(x), self.singular_values) for x in zip(*fields, strict=True))
+        return [later(function, block) for block in blocks]
+
+    def _computed(self, calls: list[Any]) -> list[Any]:
+        from fastca.backends.workers import workers_for
+
+        return workers_for(self.principal).compute(calls)
 
     def __repr__(self) -> str:
         return f"Lazy{super().__repr__()}"
@@ -144,19 +158,6 @@ class Outline:
 
 def _points(arrays: Any, singular_values: np.ndarray) -> Points:
     return Points(**dict(zip(_PER_POINT, arrays, strict=True)), singular_values=singular_values)
-
-
-def _pieces(array: Array, heights: tuple[int, ...]) -> list[Any]:
-    if not is_lazy(array):
-        return np.split(array, np.cumsum(heights)[:-1])
-    chunks = (heights, *array.shape[1:])
-    return array.rechunk(chunks, method="tasks").to_delayed().ravel().tolist()
-
-
-def _computed(calls: list[Any]) -> list[Any]:
-    from dask import delayed
-
-    return delayed(list)(calls).compute()
 
 
 def _outline_of(points: Points, n: int) -> Outline:

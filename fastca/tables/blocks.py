@@ -7,9 +7,10 @@ import dask.array as da
 import numpy as np
 import scipy.sparse as sp
 
+from fastca.backends.graphs import chunks_of, later
 from fastca.backends.part import stacked
 from fastca.backends.row_blocks import RowBlocks
-from fastca.backends.workers import Workers, later, workers_for
+from fastca.backends.workers import Workers, workers_for
 from fastca.tables.adapters import as_table, check_shape
 from fastca.tables.labels import as_labels
 from fastca.tables.table import Table
@@ -25,7 +26,7 @@ def from_dask(table: Table) -> Table:
         )
     check_shape(array)
     _with_checked_labels(table, array.shape)
-    workers, grid = workers_for(array), array.to_delayed().tolist()
+    workers, grid = workers_for(array), chunks_of(array).tolist()
     with workers.abandoning_on_error():
         blocks = workers.start([later(_row_block, pieces) for pieces in grid])
         try:
@@ -94,7 +95,7 @@ def _with_checked_labels(table: Table, shape: tuple[Any, ...]) -> Table:
 
 def _explain(workers: Workers, grid: list[Any], table: Table) -> NoReturn:
     """Raise the error of the first bad block, with its cell named as in the whole table."""
-    verdicts = workers.gather(workers.start([later(_verdict, pieces) for pieces in grid]))
+    verdicts = workers.compute([later(_verdict, pieces) for pieces in grid])
     shapes, are_bad = zip(*verdicts, strict=True)
     table = _with_checked_labels(table, _whole_shape(shapes, table.counts.chunks[0]))
     number = int(np.argmax(are_bad))
@@ -105,7 +106,7 @@ def _explain(workers: Workers, grid: list[Any], table: Table) -> NoReturn:
         np.arange(width) if columns is None else columns,
     )
     try:
-        workers.gather(workers.start([later(_row_block, grid[number], *map(workers.hold, labels))]))
+        workers.compute([later(_row_block, grid[number], *map(workers.hold, labels))])
     except _NotCountsError as error:
         raise ValueError(str(error)) from None
     raise ValueError("The Dask array gives other cells each time that it is computed")

@@ -81,7 +81,7 @@ def are_comparable(labels: np.ndarray | None, fitted: np.ndarray) -> bool:
     if labels is None:
         return False
     return not any(
-        np.array_equal(one, np.arange(len(one))) and other.dtype.kind not in "iu"
+        other.dtype.kind not in "iu" and np.array_equal(np.asarray(one), np.arange(len(one)))
         for one, other in ((labels, fitted), (fitted, labels))
         if one.dtype.kind in "iu"
     )

@@ -11,7 +11,8 @@ def local_cluster():
         threads_per_worker=1,
         processes=True,
         host="127.0.0.1",
-        dashboard_address=None,
+        # Even without a dashboard the scheduler serves HTTP: by default on every interface.
+        dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
         silence_logs=100,
     )

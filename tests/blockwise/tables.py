@@ -1,6 +1,7 @@
 """Dask tables for the tests, and the comparison with a fit in memory."""
 
-import dask
+from uuid import uuid4
+
 import dask.array as da
 import numpy as np
 import scipy.sparse as sp
@@ -19,7 +20,7 @@ def in_blocks(counts, heights=UNEVEN, kind=sp.csr_matrix):
 
 
 def from_blocks(blocks, shapes=None):
-    name = f"block-{dask.base.tokenize(dask.delayed(0).key, np.random.default_rng().random())}"
+    name = f"block-{uuid4().hex}"
     heights, widths = zip(*(shapes or [block.shape for block in blocks]), strict=True)
     graph = {(name, number, 0): block for number, block in enumerate(blocks)}
     return da.Array(graph, name, (heights, widths[:1]), meta=sp.csr_matrix((0, 0)))

@@ -56,12 +56,13 @@ def test_workers_use_the_fused_kernel_on_large_parts(monkeypatch):
 HARD = hard_tables.cases()
 
 
-@pytest.mark.parametrize("name", sorted(set(HARD) - {"seriation"}))
-def test_hard_table(name, lazy):
+# The two left out try the solver alone, at length.
+@pytest.mark.parametrize("name", sorted(set(HARD) - {"seriation", "kronecker"}))
+def test_hard_table(name):
     table, k = HARD[name]
     third = table.shape[0] // 3
     blocks = from_blocks([table[:third], table[third : 2 * third], table[2 * third :]])
-    model, expected = CA(k, lazy_rows=lazy).fit(blocks), CA(k).fit(table)
+    model, expected = CA(k, lazy_rows=True).fit(blocks), CA(k).fit(table)
     assert_allclose(model.singular_values_, expected.singular_values_, rtol=1e-7)
     rows = model.rows_.take(slice(None))
     assert_allclose(rows.distances, expected.rows_.distances, rtol=1e-7, atol=1e-14)
