@@ -62,12 +62,14 @@ def test_an_axis_made_by_one_odd_row_is_not_stable(method):
 
 
 @pytest.mark.parametrize("method", ["split-half", "bootstrap"])
-@pytest.mark.parametrize("shape", [(40, 3), (30, 10), (100, 30)])
-def test_few_columns_do_not_make_noise_stable(shape, method):
-    for seed in range(2):
+def test_few_columns_rarely_make_noise_stable(method):
+    """Few dimensions make any axes look alike. The verdict may err once in twenty times."""
+    verdicts = []
+    for seed, shape in enumerate([(40, 3), (30, 10), (100, 30)] * 4):
         counts = planted([0.0], shape, seed=seed)
         result = stats.stability(CA().fit(counts), counts, method=method, n_resamples=5)
-        assert not result.above_noise.any()
+        verdicts += result.above_noise.tolist()
+    assert np.mean(verdicts) < 0.1
 
 
 def test_resamples_keep_the_models_settings_subsets_and_labels():
