@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from fastca.base.errors import listed
 from fastca.plot.cloud import Cloud
@@ -46,10 +47,13 @@ def choose_labels(
         competing = [cloud for cloud in clouds if cloud.layer.role == "points"]
         chosen += _best(competing, labels, label_by, span)
     else:
-        chosen += _named(clouds, [labels] if isinstance(labels, str) else list(labels))
+        chosen += _named(clouds, list(labels) if is_list_like(labels) else [labels])
     chosen = list(dict.fromkeys(chosen))
     for cloud, position in chosen:
         cloud.labelled[position] = True
+    any_named = any(cloud.layer.role != "centres" for cloud, _ in chosen)
+    for cloud in clouds:
+        cloud.behind_labels = any_named
     return chosen
 
 
@@ -57,7 +61,7 @@ def _named(clouds: Sequence[Cloud], names: list[Any]) -> list[tuple[Cloud, int]]
     chosen = [
         (cloud, int(position))
         for cloud in clouds
-        for position in np.flatnonzero(pd.Series(cloud.points.labels).isin(names))
+        for position in np.flatnonzero(pd.Series(cloud.points.labels, dtype=object).isin(names))
     ]
     found = {cloud.points.labels[position] for cloud, position in chosen}
     if missing := [name for name in names if name not in found]:
@@ -93,7 +97,7 @@ def _default_count(clouds: list[Cloud]) -> int:
         return total if total <= LABEL_ALL_UP_TO else _LINE_LABELS
     best = (c.points.labels[largest(c.importance, LABEL_ALL_UP_TO)] for c in clouds)
     width = np.mean([display_width(shortened(label)) for label in chain.from_iterable(best)])
-    room = int(_ROOM_IN_CHARACTERS / max(width, 1))
+    room = int(_ROOM_IN_CHARACTERS / (width or 1))
     return total if total <= min(room, LABEL_ALL_UP_TO) else min(room, _PLANE_LABELS)
 
 

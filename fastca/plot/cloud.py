@@ -26,6 +26,7 @@ class Cloud:
     quality: np.ndarray
     importance: np.ndarray
     numbered: bool
+    behind_labels: bool = False
     opacity: np.ndarray = field(init=False)
     outlying: np.ndarray = field(init=False)
     labelled: np.ndarray = field(init=False)

@@ -68,27 +68,23 @@ def _draw_markers(
 ) -> None:
     if len(positions) == 0:
         return
-    role = cloud.layer.role
     colours = cloud.colours(positions)
     if not on_top:
         colours[:, :3] = _crowd_palette(cloud)[cloud.colouring.codes[positions]]
         colours[:, 3] *= 0.75
-    hollow = ~cloud.points.active[positions, None] & (role == "points")
+    hollow = ~cloud.points.active[positions, None] & (cloud.layer.role == "points")
+    outlines: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.6 * on_top}
+    if hollow.any():
+        outlines["edgecolors"] = np.where(hollow, colours, 1.0)
+        outlines["linewidths"] = np.where(hollow[:, 0], 1.1, 0.6 * on_top)
     ax.scatter(
         cloud.xy[positions, 0],
         cloud.xy[positions, 1],
         s=areas[positions],
         marker=_shape(cloud),
         facecolors=np.where(hollow, 0.0, colours),
-        edgecolors=np.where(hollow, colours, 1.0).tolist(),
-        linewidths=np.where(hollow[:, 0], 1.1, 0.6 * on_top).tolist(),
-        zorder=5
-        if on_top
-        else 1.4
-        if _is_grey(cloud).all()
-        else 1.7
-        if role == "background"
-        else 2,
+        **outlines,
+        zorder=_depth(cloud) + 3 * on_top,
         rasterized=len(positions) > 5_000,
         gid="points",
     )
@@ -99,8 +95,17 @@ def _crowd_palette(cloud: Cloud) -> np.ndarray:
     colours = to_rgba_array(cloud.colouring.colours)[:, :3]
     if len(cloud) < 200:
         return colours
-    plain = cloud.layer.groups is None and (cloud.labelled.any() or len(cloud) <= MOST_MARKERS)
-    return colours + np.where(_is_grey(cloud) | plain, 0.4, 0.1)[:, None] * (1 - colours)
+    # Density is pale already.
+    lightened = 0.25 if len(cloud) > MOST_MARKERS else 0.45
+    white = np.where(_is_grey(cloud) | cloud.behind_labels, lightened, 0.05)
+    return colours + white[:, None] * (1 - colours)
+
+
+def _depth(cloud: Cloud) -> float:
+    """Return a z-order: grey lies under colour, and centres on top."""
+    if _is_grey(cloud).all() and cloud.layer.role != "centres":
+        return 1.4
+    return {"background": 1.7, "points": 2.0, "centres": 2.4}[cloud.layer.role]
 
 
 def _is_grey(cloud: Cloud) -> np.ndarray:

@@ -133,13 +133,26 @@ def add_legend(ax: Axes, entries: Sequence[tuple[Artist, Any]], corner: str | No
     legend.get_frame().set_linewidth(0.6)
     for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
         text.set(text=shortened(name), color=INK, **plain_text())
+    if corner is None:
+        _make_room(ax, right=legend.get_window_extent().width)
     return legend
 
 
 def add_caption(ax: Axes, sentences: Iterable[str]) -> None:
     """Write notes in small print under the horizontal axis's title."""
     if paragraph := " ".join(sentences):
-        ax.add_artist(_Caption(ax, paragraph))
+        caption = ax.add_artist(_Caption(ax, paragraph))
+        _make_room(ax, bottom=caption.get_window_extent().height + 0.1 * ax.figure.dpi)
+
+
+def _make_room(ax: Axes, *, bottom: float = 0.0, right: float = 0.0) -> None:
+    """Give up these pixels where no layout engine would keep an addition inside the figure."""
+    if ax.figure.figure.get_layout_engine() is None:
+        x, y, width, height = ax.get_position(original=True).bounds
+        across = min(right / ax.figure.bbox.width, width / 2)
+        up = min(bottom / ax.figure.bbox.height, height / 2)
+        ax.set_position((x, y + up, width - across, height - up))
+        ax.set_in_layout(True)
 
 
 class _Caption(Annotation):

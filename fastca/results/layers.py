@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import to_host
-from fastca.base.errors import listed
+from fastca.base.errors import counted, listed
 from fastca.results.points import Points
 from fastca.results.scalings import Side, check_side
 
@@ -61,6 +61,8 @@ class Colouring(NamedTuple):
 
 def model_layers(model: Any, row_groups: Any = None, column_groups: Any = None) -> list[Layer]:
     """Return a model's rows and columns, under the names that its summary gives them."""
+    if not hasattr(model, "rows_"):
+        raise ValueError(f"Expected a fitted model, but this {type(model).__name__} has no points.")
     rows, columns = getattr(model, "_side_names", ("rows", "columns"))
     return [
         Layer(model.rows_, "rows", rows.capitalize(), row_groups),
@@ -70,12 +72,19 @@ def model_layers(model: Any, row_groups: Any = None, column_groups: Any = None) 
 
 def supplementary_layers(supplementary: Supplementary) -> list[Layer]:
     """Return a layer for each pair of a side and its points. Layers pass through."""
-    return [
-        entry
-        if isinstance(entry, Layer)
-        else Layer(entry[1], entry[0], f"Supplementary {entry[0]}")
-        for entry in supplementary
-    ]
+    layers = []
+    for entry in supplementary:
+        match entry:
+            case Layer():
+                layers.append(entry)
+            case (side, Points() as points):
+                layers.append(Layer(points, side, f"Supplementary {side}"))
+            case _:
+                raise ValueError(
+                    "supplementary must be a list of pairs such as "
+                    f'("rows", model.project_rows(X)), but it holds {entry!r}.'
+                )
+    return layers
 
 
 def is_numbered(points: Points) -> bool:
@@ -164,12 +173,12 @@ def _coded_groups(layer: Layer) -> tuple[np.ndarray, list[str]]:
         groups = [groups.get(label) for label in labels.tolist()]
     elif isinstance(groups, pd.Series) and _indexed_by_label(groups, layer.points):
         groups = groups.reindex(labels)
+    groups = pd.Series(groups)
     if len(groups) != len(labels):
         raise ValueError(
-            f"There are {len(groups):,} groups for {len(labels):,} {layer.side}. "
+            f"Got {counted(len(groups), 'group')} for {len(labels):,} {layer.side}. "
             "Give one for each point, or a mapping from label to group."
         )
-    groups = pd.Series(groups)
     has_order = isinstance(groups.dtype, pd.CategoricalDtype) or groups.dtype.kind in "biuf"
     codes, names = pd.factorize(groups, sort=has_order)
     # Names that come in blocks are in an order that somebody chose; scattered ones are sorted.

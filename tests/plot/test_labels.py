@@ -66,9 +66,10 @@ def test_points_in_one_place_and_with_one_name_all_get_a_label():
     assert overlapping_pairs(boxes) == 0
 
 
-@pytest.mark.parametrize("size", [None, (5.5, 4.5)])
-def test_caption_and_legend_stay_in_the_figure(crowded, size):
-    figure = factor_map(crowded, row_groups=[f"グループ {i % 7}" for i in range(150)]).figure
+@pytest.mark.parametrize(("size", "own_axes"), [(None, False), ((5.5, 4.5), False), (None, True)])
+def test_caption_and_legend_stay_in_the_figure(crowded, size, own_axes):
+    ax = pyplot.subplots()[1] if own_axes else None
+    figure = factor_map(crowded, row_groups=[f"グループ {i % 7}" for i in range(150)], ax=ax).figure
     if size:
         figure.set_size_inches(size)
     figure.savefig(BytesIO())

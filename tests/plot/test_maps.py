@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
-from matplotlib.colors import to_hex, to_rgba_array
+from matplotlib.colors import to_hex, to_rgb
 from numpy.testing import assert_allclose
 
 from fastca import CA
@@ -79,6 +79,9 @@ def test_one_side_alone_on_given_axes(model):
         ({"axes": (1, 2, 3)}, "one axis or two"),
         ({"show": "all"}, "show must be"),
         ({"labels": ["moon"]}, "moon"),
+        ({"labels": ["tea", 2.5]}, "labelled 2.5"),
+        ({"supplementary": ["rows"]}, "list of pairs"),
+        ({"row_groups": "abcde"}, "1 group for 5 rows"),
         ({"labels": -1}, "count or a list"),
         ({"label_by": "size"}, "label_by must be"),
         ({"arrows": True}, "'rows' or 'columns'"),
@@ -243,6 +246,6 @@ def test_many_points_become_density_and_numbered_rows_yield_their_labels(axes):
         x, y = model.rows_.principal[counts[:, 2::4].sum(axis=1).argmax()]
         row = int((y - bottom) / (top - bottom) * pixels.shape[0])
         column = int((x - left) / (right - left) * pixels.shape[1])
-        palette = to_rgba_array(GROUP_COLOURS[:4])[:, :3]
-        assert np.abs(palette - pixels[row, column, :3]).sum(axis=1).argmin() == 2
+        tints = (1 - pixels[row, column, :3]) / (1 - np.array(to_rgb(GROUP_COLOURS[2])))
+        assert_allclose(tints, tints[0])
         assert pixels[row, column, 3] > pixels[0, 0, 3] == 0

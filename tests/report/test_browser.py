@@ -111,6 +111,9 @@ def test_a_large_map_says_what_it_leaves_out_and_zooms_and_searches(open_report)
     assert_labels_apart(page)
     page.click("#reset")
     assert_allclose(view(page), whole)
+    with page.expect_download() as download:
+        page.locator("#map .modebar-btn").last.click()
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
 
     search(page, "単語１２３４号", "1 match")
     assert_allclose(labels(page)["単語1234号"], model.columns_.principal[1234], atol=1e-5)

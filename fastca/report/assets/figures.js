@@ -45,11 +45,13 @@ function hoverText({ layer, x, y, quality }, i, axes) {
 
 function pointTrace(cloud, code, positions, labelled, axes) {
   const { layer } = cloud;
-  const shape = layer.role === "centres" ? "diamond" : layer.side === "rows" ? "circle" : "triangle-up";
-  const symbol = (i) => (layer.role === "points" && layer.weights[i] === 0 ? `${shape}-open` : shape);
+  const shape =
+    layer.role === "centres" ? "diamond" : layer.side === "rows" ? "circle" : "triangle-up";
+  const symbol = (i) =>
+    layer.role === "points" && layer.weights[i] === 0 ? `${shape}-open` : shape;
   const full = { centres: 13, points: shape === "circle" ? 9 : 11, background: 6 }[layer.role];
   const crowded = Math.min(full, Math.max(4.5, 120 / Math.sqrt(cloud.inView.length)));
-  const receding = crowded < full || layer.role === "background" ? 0.45 : 1;
+  const receding = crowded < full || layer.role === "background" ? 0.4 : 1;
   return {
     type: "scatter",
     mode: "markers",
@@ -140,7 +142,9 @@ function mapLayout(titles, view, margin, annotations) {
     font: { family: FONT, color: INK, size: 13 },
     margin: { ...margin, autoexpand: false },
     xaxis: axis(0),
-    yaxis: titles[1] ? { ...axis(1), scaleanchor: "x" } : { ...axis(1), showticklabels: false, zeroline: false },
+    yaxis: titles[1]
+      ? { ...axis(1), scaleanchor: "x" }
+      : { ...axis(1), showticklabels: false, zeroline: false },
     annotations,
     showlegend: true,
     legend: {
@@ -164,12 +168,23 @@ function drawScree(element, { heights, areShares, colours }) {
   const few = heights.length <= 12;
   const traces = [
     {
-      type: "bar", name: "Each axis", x, y: heights, hovertemplate, width: 0.7,
+      type: "bar",
+      name: "Each axis",
+      x,
+      y: heights,
+      hovertemplate,
+      width: 0.7,
       marker: { color: colours[0], opacity: 0.5 },
     },
     {
-      type: "scatter", name: "Cumulative", x, y: cumulative, yaxis: ownScale ? "y2" : "y",
-      hovertemplate, mode: few ? "lines+markers" : "lines", line: { color: colours[1] },
+      type: "scatter",
+      name: "Cumulative",
+      x,
+      y: cumulative,
+      yaxis: ownScale ? "y2" : "y",
+      hovertemplate,
+      mode: few ? "lines+markers" : "lines",
+      line: { color: colours[1] },
     },
   ];
   const layout = {
@@ -177,7 +192,14 @@ function drawScree(element, { heights, areShares, colours }) {
     margin: { l: 64, r: ownScale ? 52 : 8, t: 30, b: 44 },
     xaxis: { ...PLAIN_AXIS, title: { text: "Axis" }, showgrid: false, dtick: few ? 1 : undefined },
     yaxis: { ...yaxis, title: { text: areShares ? "Share of total inertia" : "Eigenvalue" } },
-    yaxis2: { ...yaxis, overlaying: "y", side: "right", tickmode: "auto", showgrid: false, tickfont: { color: colours[1] } },
+    yaxis2: {
+      ...yaxis,
+      overlaying: "y",
+      side: "right",
+      tickmode: "auto",
+      showgrid: false,
+      tickfont: { color: colours[1] },
+    },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
   };
   return Plotly.newPlot(element, traces, layout, { responsive: true, displayModeBar: false });

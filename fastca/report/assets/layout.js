@@ -15,11 +15,14 @@ function quantile(values, share) {
 function project(layer, axes, [singularPower, massPower], floor) {
   const [x, y] = axes.map((k) => {
     const factor = layer.singularValues[k] ** (singularPower - 1);
-    return layer.principal[k].map((value, i) => value * factor * layer.biplotMasses[i] ** massPower);
+    return layer.principal[k].map(
+      (value, i) => value * factor * layer.biplotMasses[i] ** massPower,
+    );
   });
   const squares = x.map((_, i) => axes.reduce((sum, k) => sum + layer.principal[k][i] ** 2, 0));
   const quality = squares.map((square, i) =>
-    layer.squaredDistances[i] > 1e-20 ? Math.min(square / layer.squaredDistances[i], 1) : 1);
+    layer.squaredDistances[i] > 1e-20 ? Math.min(square / layer.squaredDistances[i], 1) : 1,
+  );
   const weights = layer.weights.some((weight) => weight > 0) ? layer.weights : layer.masses;
   const importance = squares.map((square, i) => square * weights[i]);
   const wellShown = Math.min(0.5, quantile(quality, 0.9));
@@ -42,7 +45,9 @@ function bandHeight(nPoints) {
 function ranks(x, floor) {
   const y = new Float32Array(x.length);
   const step = bandHeight(x.length) / x.length;
-  Array.from(x.keys()).sort((a, b) => x[a] - x[b]).forEach((i, rank) => (y[i] = floor + rank * step));
+  Array.from(x.keys())
+    .sort((a, b) => x[a] - x[b])
+    .forEach((i, rank) => (y[i] = floor + rank * step));
   return y;
 }
 
@@ -51,11 +56,13 @@ function outlierReach(clouds, { rules, noSpread }) {
   const farthest = Math.max(...clouds.map(({ reach }) => quantile(reach, 1)));
   let limit = Infinity;
   for (const [share, squeeze, kept] of rules) {
-    const core = Math.max(...clouds.map(({ reach }) => {
-      const n = reach.length;
-      const few = n >= 4 ? Math.max(Math.min(Math.ceil(n / 10), 5), Math.floor(share * n)) : 0;
-      return reach.slice().sort()[n - 1 - few];
-    }));
+    const core = Math.max(
+      ...clouds.map(({ reach }) => {
+        const n = reach.length;
+        const few = n >= 4 ? Math.max(Math.min(Math.ceil(n / 10), 5), Math.floor(share * n)) : 0;
+        return reach.slice().sort()[n - 1 - few];
+      }),
+    );
     if (Math.min(farthest, limit) > squeeze * core) limit = kept * core;
   }
   const spread = Math.max(...extent(clouds, limit, []).map(([low, high]) => high - low));
@@ -64,12 +71,17 @@ function outlierReach(clouds, { rules, noSpread }) {
 
 // [[left, right], [bottom, top]] of the points within reach, and of some further [x, y].
 function extent(clouds, limit, further) {
-  const box = [[Infinity, -Infinity], [Infinity, -Infinity]];
-  const include = (...point) => box.forEach((range, k) => {
-    range[0] = Math.min(range[0], point[k]);
-    range[1] = Math.max(range[1], point[k]);
-  });
-  for (const { x, y, reach } of clouds) reach.forEach((far, i) => far <= limit && include(x[i], y[i]));
+  const box = [
+    [Infinity, -Infinity],
+    [Infinity, -Infinity],
+  ];
+  const include = (...point) =>
+    box.forEach((range, k) => {
+      range[0] = Math.min(range[0], point[k]);
+      range[1] = Math.max(range[1], point[k]);
+    });
+  for (const { x, y, reach } of clouds)
+    reach.forEach((far, i) => far <= limit && include(x[i], y[i]));
   further.forEach((point) => include(...point));
   return box;
 }
@@ -110,7 +122,10 @@ function thinned({ inView, layer: { lots } }) {
 function uncrowded(cloud, toPixels) {
   const counts = new Map();
   return cloud.inView.slice(0, 1000).filter((i) => {
-    const spot = [cloud.layer.codes[i], toPixels([cloud.x[i], cloud.y[i]]).map((pixel) => Math.round(pixel / 32))].join();
+    const spot = [
+      cloud.layer.codes[i],
+      toPixels([cloud.x[i], cloud.y[i]]).map((pixel) => Math.round(pixel / 32)),
+    ].join();
     counts.set(spot, (counts.get(spot) ?? 0) + 1);
     return counts.get(spot) <= 2;
   });
@@ -148,11 +163,19 @@ function deservingLabels(clouds, positionsOf, n) {
   return inTurn(queues, n);
 }
 
-const DIRECTIONS = [0, 8, 4, 12, 2, 14, 6, 10, 1, 15, 7, 9, 3, 13, 5, 11].map((step) =>
-  [Math.cos((step * Math.PI) / 8), -Math.sin((step * Math.PI) / 8)]);
+const DIRECTIONS = [0, 8, 4, 12, 2, 14, 6, 10, 1, 15, 7, 9, 3, 13, 5, 11].map((step) => [
+  Math.cos((step * Math.PI) / 8),
+  -Math.sin((step * Math.PI) / 8),
+]);
 
 // [distance from the marker, whether the leader line may pass under another label]
-const ATTEMPTS = [6, 16, 28, 44, 64, 88].map((gap) => [gap, false]).concat([[44, true], [64, true], [88, true]]);
+const ATTEMPTS = [6, 16, 28, 44, 64, 88]
+  .map((gap) => [gap, false])
+  .concat([
+    [44, true],
+    [64, true],
+    [88, true],
+  ]);
 
 // Give each label {x, y, width, height}, in pixels, the nearest free place: its centre's offset {dx, dy}.
 // A label that finds no room is left out.
@@ -160,11 +183,14 @@ function placeLabels(labels, [width, height], arrowheads) {
   const markers = [...labels.map(({ x, y }) => [x, y]), ...arrowheads];
   const taken = markers.map(([x, y]) => [x - 4, y - 4, x + 4, y + 4]);
   const written = [];
-  const meets = (box, others) => others.some((other) =>
-    box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3]);
+  const meets = (box, others) =>
+    others.some(
+      (other) => box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3],
+    );
   const inFrame = (box) => box[0] >= 0 && box[1] >= 0 && box[2] <= width && box[3] <= height;
   const edge = (component) => Math.max(-1, Math.min(1, component * Math.SQRT2));
-  return labels.flatMap((label) => {
+  const margins = markers.map(([x, y]) => [x - 10, y - 4, x + 10, y + 4]);
+  return labels.flatMap((label, own) => {
     const [halfWidth, halfHeight] = [label.width / 2 + 2, label.height / 2 + 1];
     for (const [gap, mayCross] of ATTEMPTS) {
       for (const [across, down] of DIRECTIONS) {
@@ -173,8 +199,19 @@ function placeLabels(labels, [width, height], arrowheads) {
         const [x, y] = [label.x + dx, label.y + dy];
         const box = [x - halfWidth, y - halfHeight, x + halfWidth, y + halfHeight];
         if (!inFrame(box) || meets(box, taken)) continue;
-        const leader = Array.from({ length: Math.floor(gap / 7) }, (_, k) =>
-          [label.x + across * 7 * (k + 1), label.y + down * 7 * (k + 1)]).map((at) => [...at, ...at]);
+        // Without a leader line, a label that touches another marker could be read as that one's.
+        if (
+          gap < 7 &&
+          meets(
+            box,
+            margins.filter((_, k) => k !== own),
+          )
+        )
+          continue;
+        const leader = Array.from({ length: Math.floor(gap / 7) }, (_, k) => [
+          label.x + across * 7 * (k + 1),
+          label.y + down * 7 * (k + 1),
+        ]).map((at) => [...at, ...at]);
         if (!mayCross && leader.some((dot) => meets(dot, written))) continue;
         taken.push(box, ...leader);
         written.push(box);

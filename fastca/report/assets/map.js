@@ -1,4 +1,4 @@
-// The map's state and controls.
+// The map's state, and how it is drawn.
 
 const element = (id) => document.getElementById(id);
 const report = JSON.parse(element("data").textContent);
@@ -13,7 +13,12 @@ for (const layer of report.layers) {
   }
   layer.used = new Set(layer.codes);
 }
-const legendNames = new Set(report.layers.flatMap(({ groups, used }) => groups.filter((_, code) => used.has(code))));
+const legendNames = new Set(
+  report.layers.flatMap(({ name, groups, used }) => [
+    name,
+    ...groups.filter((_, code) => used.has(code)),
+  ]),
+);
 
 // `view` is null until the reader zooms; `hidden` holds the legend entries switched off.
 const state = { axes: [], clouds: [], limit: Infinity, view: null, hidden: new Set() };
@@ -43,7 +48,7 @@ function changePlane() {
 }
 
 function isShown({ layer }, i) {
-  return !state.hidden.has(layer.groups[layer.codes[i]]);
+  return !state.hidden.has(layer.name) && !state.hidden.has(layer.groups[layer.codes[i]]);
 }
 
 // Full-width and half-width forms, and upper and lower case, all match each other.
@@ -73,15 +78,17 @@ function homeView(matches) {
 // Outliers that are out of view, each at the place on the frame that points to it.
 function outliersOf(view, toPixels) {
   const spots = new Set();
-  return state.clouds.flatMap((cloud) => cloud.order
-    .filter((i) => cloud.reach[i] > state.limit && !inView(view, cloud.x[i], cloud.y[i]))
-    .filter((i) => isShown(cloud, i))
-    .map((i) => {
-      const at = onRim(view, plotPixels(), [cloud.x[i], cloud.y[i]], isPlane);
-      const spot = String(toPixels(at).map((pixel) => Math.round(pixel / 16)));
-      const angle = (Math.atan2(cloud.x[i] - at[0], cloud.y[i] - at[1]) * 180) / Math.PI;
-      return { cloud, i, at, angle, drawn: !spots.has(spot) && spots.add(spot) };
-    }));
+  return state.clouds.flatMap((cloud) =>
+    cloud.order
+      .filter((i) => cloud.reach[i] > state.limit && !inView(view, cloud.x[i], cloud.y[i]))
+      .filter((i) => isShown(cloud, i))
+      .map((i) => {
+        const at = onRim(view, plotPixels(), [cloud.x[i], cloud.y[i]], isPlane);
+        const spot = String(toPixels(at).map((pixel) => Math.round(pixel / 16)));
+        const angle = (Math.atan2(cloud.x[i] - at[0], cloud.y[i] - at[1]) * 180) / Math.PI;
+        return { cloud, i, at, angle, drawn: !spots.has(spot) && spots.add(spot) };
+      }),
+  );
 }
 
 function labelsFor(matches, outliers, toPixels) {
@@ -93,24 +100,32 @@ function labelsFor(matches, outliers, toPixels) {
   const centres = state.clouds
     .filter(({ layer }) => layer.role === "centres")
     .flatMap((cloud) => cloud.inView.slice(0, LABEL_ALL_UP_TO).map((i) => ({ cloud, i })));
-  const far = deservingLabels(state.clouds, (cloud) =>
-    outliers.filter((point) => point.cloud === cloud).map(({ i }) => i), 4)
-    .map(({ cloud, i }) => outliers.find((point) => point.cloud === cloud && point.i === i));
+  const far = deservingLabels(
+    state.clouds,
+    (cloud) => outliers.filter((point) => point.cloud === cloud).map(({ i }) => i),
+    4,
+  ).map(({ cloud, i }) => outliers.find((point) => point.cloud === cloud && point.i === i));
   const tagged = [...matches.slice(0, 12), ...centres].map((point) => ({ ...point, tagged: true }));
   const points = [...tagged, ...far, ...deservingLabels(state.clouds, candidates, n)];
   return points
-    .filter((point, k) => k === points.findIndex(({ cloud, i }) => cloud === point.cloud && i === point.i))
+    .filter(
+      (point, k) =>
+        k === points.findIndex(({ cloud, i }) => cloud === point.cloud && i === point.i),
+    )
     .map((point) => {
       const { cloud, i } = point;
       const position = [cloud.x[i], cloud.y[i]];
-      const where = position.slice(0, state.axes.length).map((value) => number(value, 2)).join(", ");
+      const where = position
+        .slice(0, state.axes.length)
+        .map((value) => number(value, 2))
+        .join(", ");
       const text = shortened(cloud.layer.labels[i]) + ("angle" in point ? ` (${where})` : "");
       return { at: position, ...point, text, ...labelSize(text, point.tagged) };
     });
 }
 
 function tracesFor(labels) {
-  const [points, legend] = [[], new Map()];
+  const [points, layers, legend] = [[], new Map(), new Map()];
   for (const cloud of state.clouds) {
     const labelled = new Set(labels.filter((label) => label.cloud === cloud).map(({ i }) => i));
     const drawn = [...new Set([...labelled, ...thinned(cloud)])].reverse();
@@ -121,9 +136,17 @@ function tracesFor(labels) {
       const trace = pointTrace(cloud, code, positions, labelled, state.axes);
       points.push(trace);
       if (!legend.has(name)) legend.set(name, legendTrace(trace, name, state.hidden.has(name)));
+      // Among grouped layers, a grey entry says what each shape stands for, and switches it off.
+      if (cloud.layer.grouped && state.clouds.length > 1) {
+        const grey = { ...trace, marker: { color: MUTED } };
+        layers.set(
+          cloud.layer.name,
+          legendTrace(grey, cloud.layer.name, state.hidden.has(cloud.layer.name)),
+        );
+      }
     });
   }
-  return [...points, ...legend.values()];
+  return [...points, ...layers.values(), ...legend.values()];
 }
 
 function describe(matches, outliers) {
@@ -132,9 +155,13 @@ function describe(matches, outliers) {
   const [drawn, visible] = [sum((cloud) => cloud.drawn), sum((cloud) => cloud.inView.length)];
   element("matches").textContent = matches ? count(matches.length, "match", "matches") : "";
   element("status").textContent = [
-    drawn < visible && `A selection of ${count(drawn, "point", "points")} is drawn; zoom in for more.`,
-    outliers.length && `Arrowheads on the frame point to ${count(outliers.length, "outlier", "outliers")} beyond it.`,
-  ].filter(Boolean).join(" ");
+    drawn < visible &&
+      `A selection of ${count(drawn, "point", "points")} is drawn; zoom in for more.`,
+    outliers.length &&
+      `Arrowheads on the frame point to ${count(outliers.length, "outlier", "outliers")} beyond it.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function draw() {
@@ -146,17 +173,26 @@ function draw() {
     ((view[1][1] - y) / (view[1][1] - view[1][0])) * pixels[1],
   ];
   for (const cloud of state.clouds) {
-    cloud.inView = cloud.order.filter((i) => inView(view, cloud.x[i], cloud.y[i]) && isShown(cloud, i));
+    cloud.inView = cloud.order.filter(
+      (i) => inView(view, cloud.x[i], cloud.y[i]) && isShown(cloud, i),
+    );
   }
   const matches = (found ?? []).filter(({ at }) => inView(view, ...at)).slice(0, MOST_MATCHES);
   const outliers = state.view ? [] : outliersOf(view, toPixels);
   const arrowheads = outliers.filter(({ drawn }) => drawn);
-  const labels = placeLabels(labelsFor(matches, outliers, toPixels).map((label) => {
-    const [x, y] = toPixels(label.at);
-    return { ...label, x, y };
-  }), pixels, arrowheads.map(({ at }) => toPixels(at)));
+  const labels = placeLabels(
+    labelsFor(matches, outliers, toPixels).map((label) => {
+      const [x, y] = toPixels(label.at);
+      return { ...label, x, y };
+    }),
+    pixels,
+    arrowheads.map(({ at }) => toPixels(at)),
+  );
   const arrowhead = {
-    symbol: "arrow", size: 11, color: arrowheads.map(colourOf), angle: arrowheads.map(({ angle }) => angle),
+    symbol: "arrow",
+    size: 11,
+    color: arrowheads.map(colourOf),
+    angle: arrowheads.map(({ angle }) => angle),
   };
   const ring = { symbol: "circle-open", size: 16, color: INK, line: { width: 1.5 } };
   const traces = [
@@ -167,63 +203,17 @@ function draw() {
   describe(found, outliers);
   const titles = state.axes.map((k) => report.titles[k]);
   const layout = mapLayout(titles, view, margin(), labels.map(annotation));
-  return Plotly.react(map, traces, { ...layout, dragmode: map.layout?.dragmode }, {
-    displaylogo: false,
-    displayModeBar: true,
-    doubleClick: false,
-    showTips: false,
-    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "toImage"]],
-    toImageButtonOptions: { filename: "map", scale: 2 },
-  });
+  return Plotly.react(
+    map,
+    traces,
+    { ...layout, dragmode: map.layout?.dragmode },
+    {
+      displaylogo: false,
+      displayModeBar: true,
+      doubleClick: false,
+      showTips: false,
+      modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "toImage"]],
+      toImageButtonOptions: { filename: "map", scale: 2 },
+    },
+  );
 }
-
-function resetView() {
-  state.view = null;
-  return draw();
-}
-
-function afterPause(action) {
-  let timer;
-  return () => {
-    clearTimeout(timer);
-    timer = setTimeout(action, 150);
-  };
-}
-
-function listen() {
-  for (const [k, id] of (isPlane ? ["across", "up"] : []).entries()) {
-    element(id).addEventListener("change", () => {
-      // Choosing the axis that the other menu shows swaps the two.
-      const other = element(k ? "across" : "up");
-      if (other.value === element(id).value) other.value = state.axes[k];
-      changePlane();
-    });
-  }
-  element("scaling").addEventListener("change", changePlane);
-  element("search").addEventListener("input", afterPause(resetView));
-  element("outliers").addEventListener("change", resetView);
-  element("reset").addEventListener("click", resetView);
-  map.on("plotly_doubleclick", resetView);
-  map.on("plotly_relayout", (change) => {
-    if (!Object.keys(change).some((key) => key.includes("range"))) return;
-    state.view = [[...map.layout.xaxis.range], [...map.layout.yaxis.range]];
-    draw();
-  });
-  map.on("plotly_legendclick", ({ curveNumber }) => {
-    const name = map.data[curveNumber].meta;
-    if (!state.hidden.delete(name)) state.hidden.add(name);
-    draw();
-    return false;
-  });
-  let width = map.clientWidth;
-  new ResizeObserver(afterPause(() => {
-    if (width === map.clientWidth) return;
-    width = map.clientWidth;
-    resetView();
-  })).observe(map);
-}
-
-Promise.all([changePlane(), drawScree(element("scree"), report.scree)]).then(() => {
-  listen();
-  document.body.classList.add("ready");
-});
