@@ -100,6 +100,7 @@ def run(args: Namespace) -> None:
 def project(model: Any, args: Namespace) -> tuple[str, "Points"]:
     """Place new respondents, read as the fitted ones were."""
     from fastca.io import open_records, read_survey
+    from fastca.survey.frames import NOTES
 
     records = open_records(args.new, **options.reader_parameters(args))
     id_column, missing = getattr(model, "read_with_", (None, ()))
@@ -111,7 +112,7 @@ def project(model: Any, args: Namespace) -> tuple[str, "Points"]:
         missing=missing,
         progress=options.shows_progress(args),
     )
-    for note in frame.attrs["notes"]:
+    for note in frame.attrs[NOTES]:
         print(note)
     # A file's names are text, whatever the fitted ones were.
     names = {str(name): name for name in model.columns_in_}

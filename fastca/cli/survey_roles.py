@@ -56,7 +56,7 @@ class Roles:
 
     def coding(self, columns: Collection[str]) -> dict[str, Any]:
         """Return the arguments `multiple` and `keep` for these columns."""
-        multiple = {}
+        multiple: dict[str, Any] = {}
         for name, form in self.multiple.items():
             if isinstance(form, str):
                 if name in columns:

@@ -4,8 +4,10 @@ from argparse import Namespace
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from fastca.base.errors import counted, listed
 from fastca.cli import options
 from fastca.cli.results import present
 from fastca.cli.survey_roles import Roles, by_variable, rows_with
@@ -42,7 +44,7 @@ def analyse(args: Namespace, frame: pd.DataFrame, roles: Roles) -> None:
         frame, aside = frame[~mask], frame[mask]
     model = _estimator(args, roles).fit(
         frame[roles.active],
-        sample_weight=frame[args.weight].to_numpy() if args.weight else None,
+        sample_weight=_weights(frame[args.weight]) if args.weight else None,
         subcloud=rows_with(frame, args.subcloud) if args.subcloud else None,
     )
     model.read_with_ = args.id, args.missing
@@ -54,6 +56,15 @@ def analyse(args: Namespace, frame: pd.DataFrame, roles: Roles) -> None:
         if roles.groups:
             _add_groups(extras, model, frame[roles.groups])
     present(args, model, printed=list(map(_as_text, extras.sections)), **vars(extras))
+
+
+def _weights(column: pd.Series) -> np.ndarray:
+    if len(bad := column.index[~(column >= 0)]):
+        raise ValueError(
+            f"The weight in column {column.name!r} is blank or negative for "
+            f"{counted(len(bad), 'respondent')}: {listed(bad, 3)}. Write 0 to leave one out."
+        )
+    return column.to_numpy()
 
 
 def _as_text(section: Section) -> str:
@@ -111,5 +122,5 @@ def _add_groups(extras: _Extras, model: Any, columns: pd.DataFrame) -> None:
         "typicality.csv": groups.typicality(),
         "homogeneity.csv": groups.homogeneity(),
     }
-    extras.layers.append(groups.layers()[1])
+    extras.layers.append(Layer(groups.centres, "rows", "Group means", role="centres"))
     extras.sections.append(report.group_section(groups))

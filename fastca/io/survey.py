@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from os import PathLike
 from typing import Any
 
@@ -13,11 +13,13 @@ from fastca.base.errors import counted, listed
 from fastca.base.progress import progress_bar
 from fastca.io.batches import Coded, Records
 from fastca.io.header import tidy_labels
-from fastca.io.numbers import BadCell, CountParser
+from fastca.io.numbers import BadCell, CountParser, is_number
 from fastca.io.records import open_records
+from fastca.io.totals import is_named_total
 from fastca.survey.answers import natural_key
+from fastca.survey.frames import NOTES
 
-_NO_NUMBER = ("", "NA", "N/A", "#N/A", "NaN", "nan", ".", "-")
+_NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", ".", "-")
 _CODE_AS_FLOAT = re.compile(r"(-?\d+[.,]0+)?")
 
 
@@ -34,7 +36,7 @@ def read_survey(
 ) -> pd.DataFrame:
     """Read a CSV, TSV, xlsx or Parquet file of answers. Only a blank cell is missing.
 
-    Codes sort as numbers, ahead of words. What was skipped is in the frame's `attrs["notes"]`.
+    Codes sort as numbers, ahead of words. Notes for the summary travel in the frame's `attrs`.
 
     Parameters
     ----------
@@ -69,8 +71,32 @@ def read_survey(
         else:
             data[name] = _categorical(cells, missing if name in multiple else missing | {""})
     frame = pd.DataFrame(data, index, copy=False)
-    frame.attrs["notes"] = (*records.notes, *footer_notes)
+    frame.attrs[NOTES] = (*records.notes, *footer_notes, *_doubts(frame, multiple))
     return frame
+
+
+def _doubts(frame: pd.DataFrame, multiple: set[str]) -> Iterator[str]:
+    """Say what was taken literally, although it often means something else."""
+    categoricals = frame.select_dtypes("category").items()
+    levels = {name: set(column.cat.categories) for name, column in categoricals}
+    if names := [name for name, own in levels.items() if "NA" in own]:
+        yield f"'NA' is read as an answer in {listed(names, 3)}. If it is a gap, use --missing NA."
+    for mark in ";,|、":
+        names = [name for name, own in levels.items() if _joins_others(own, mark)]
+        if names := [name for name in names if name not in multiple]:
+            yield (
+                f"Each combination in {listed(names, 3)} is read as one level. For a "
+                f"multiple-answer question, use --multiple with --separator '{mark}'."
+            )
+
+
+def _joins_others(levels: set[str], mark: str) -> bool:
+    joined = (level.split(mark) for level in levels if mark in level)
+    # Decimal commas join digits that are levels too.
+    return any(
+        all(part.strip() in levels for part in parts) and not (mark == "," and parts[0].isdigit())
+        for parts in joined
+    )
 
 
 def _texts(given: Any) -> set[str]:
@@ -113,17 +139,21 @@ def _joined(parts: Sequence[Coded]) -> Coded:
 
 
 def _without_footer(rows: np.ndarray, columns: list[Coded]) -> tuple[list[Coded], list[str]]:
-    """Leave out remarks: last rows that follow an empty one and have only a first cell."""
-    end = len(rows)
+    """Leave out a last row of totals, and remarks: lone first cells below an empty row."""
+    end, first = len(rows), columns[0]
     for row in range(end - 1, 0, -1):
-        if len(columns) < 2 or any(texts[codes[row]] for codes, texts in columns[1:]):
+        label, *others = (texts[codes[row]] for codes, texts in columns)
+        is_total = is_named_total(label) and all(map(is_number, others))
+        if is_total and others and np.count_nonzero(first.codes == first.codes[row]) == 1:
+            end = row
+        elif any(others) or not others:
             break
-        if rows[row] > rows[row - 1] + 1:
+        elif rows[row] > rows[row - 1] + 1:
             end = row
     if end == len(rows):
         return columns, []
-    remarks = columns[0].texts[columns[0].codes[end:]]
-    note = f"Skipped {counted(len(remarks), 'row')} below the table: {listed(remarks, 2)}."
+    skipped = first.texts[first.codes[end:]]
+    note = f"Skipped {counted(len(skipped), 'row')} below the answers: {listed(skipped, 2)}."
     return [cells.take(np.arange(len(rows)) < end) for cells in columns], [note]
 
 
@@ -140,13 +170,14 @@ def _numbers(
     cells: Coded, blanks: set[str], parser: CountParser, place: str, rows: np.ndarray
 ) -> np.ndarray:
     texts = pd.Series(cells.texts, dtype=object)
-    given = np.flatnonzero(~texts.isin([*blanks, *_NO_NUMBER]))
+    given = np.flatnonzero(~(texts.isin(blanks) | texts.str.lower().isin(_NO_NUMBER)))
     sizes = texts[given].str.replace("^[-−]", "", regex=True).to_numpy()
     values = np.full(len(texts), np.nan)
     try:
         values[given] = parser.parse(sizes) * np.where(sizes == cells.texts[given], 1, -1)
     except BadCell as error:
         row = rows[np.argmax(cells.codes == given[error.index])]
-        problem = str(error).replace("a count. Leave a cell blank for zero", "a number")
+        text = sizes[error.index]
+        problem = error if is_number(text) else f"{text[:40]!r} is not a number (see --missing)."
         raise ValueError(f"{place}, row {row:,}: {problem}") from None
     return values[cells.codes]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fastca.backends.team import Team
 from fastca.base.arrays import divide, to_host
-from fastca.base.errors import ConvergenceError
+from fastca.base.errors import ConvergenceError, counted
 from fastca.base.progress import progress_bar
 from fastca.linalg.completion import Completion, complete
 from fastca.linalg.operator import ResidualOperator
@@ -152,7 +152,8 @@ class JointCA(SurveyAnalysis):
         return [
             sizes,
             f"The axes together explain {self.off_diagonal_explained_:.2%} of the inertia between "
-            f"variables (converged in {self.n_iter_:,} steps)",
+            "variables",
+            f"Converged after {counted(self.n_iter_, 'step')}; projected on {self.device_}",
             *others,
         ]
 

@@ -140,7 +140,7 @@ class MCA(SurveyAnalysis):
             rescaling = Rescaling(eigenvalues, distances, cloud.gram)
         elif self.method == "adjusted":
             adjusted = _adjusted(eigenvalues, cloud.n_questions)
-            svd = _first_axes(svd, np.count_nonzero(adjusted))
+            svd = _first_axes(svd, int(np.count_nonzero(adjusted)))
             rescaling = without_diagonal_blocks(cloud, adjusted[adjusted > 0] ** 0.5)
         benzecri, greenacre = _corrected_rates(svd.singular_values**2, cloud)
         fitted = {"benzecri_rates_": benzecri, "greenacre_rates_": greenacre}

@@ -20,7 +20,7 @@ from fastca.models.survey_model import SurveyModel, categories_of
 from fastca.results.points import Points
 from fastca.survey.codebook import code_survey
 from fastca.survey.exclusion import excluded_categories
-from fastca.survey.frames import as_frame, one_each, row_labels_of
+from fastca.survey.frames import NOTES, as_frame, one_each, row_labels_of
 from fastca.survey.indicator import indicator_matrix
 from fastca.tables.adapters import is_frame
 
@@ -84,13 +84,13 @@ class SurveyAnalysis(SurveyModel):
         covariances = pulls * scales / rows.singular_values
         columns = _all_categories(columns.to_host(), cloud, covariances, solution.rescaling)
         self._keep(rows, columns, solution.svd, device)
-        vars(self).update(solution.attributes)
+        self.__dict__.update(solution.attributes)
         self.questions_, self.sample_size_ = cloud.survey.questions, cloud.sample_size
         self.categories_ = categories_of(cloud.survey, columns, covariances, cloud.sample_size)
         self.is_class_specific_, self.is_weighted_ = cloud.is_class, sample_weight is not None
-        self.notes_ = (*frame.attrs.get("notes", ()), *_rare_level_notes(columns, cloud))
+        self.notes_ = (*frame.attrs.get(NOTES, ()), *_rare_level_notes(columns, cloud))
         self.columns_in_, self.n_features_in_ = tuple(frame.columns), frame.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if is_frame(X) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         return self
@@ -115,7 +115,7 @@ class SurveyAnalysis(SurveyModel):
         survey = code_survey(
             frame,
             multiple=self.multiple,
-            keep=self.keep or (),
+            keep=self.keep,
             weights=weights,
             cloud_weights=cloud_weights,
         )

@@ -108,7 +108,7 @@ class SurveyModel(Analysis):
         return principal / (self.rows_.singular_values if self.coordinates == "standard" else 1.0)
 
     def project_variables(
-        self, X: Any, *, multiple: Mapping[Any, Any] | None = None, keep: Any = ()
+        self, X: Any, *, multiple: Mapping[Any, Any] | None = None, keep: Any = None
     ) -> Categories:
         """Return supplementary categorical variables of the fitted individuals.
 

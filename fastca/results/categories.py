@@ -99,7 +99,7 @@ class Categories:
         if variables is not None:
             chosen = positions_of(variables, np.fromiter(self.variables, object), "variables")
             shown = shown & np.isin(self.variable_numbers, chosen)
-        name = "Categories" if is_active else "Supplementary categories"
+        name = "Categories" if is_active else "Supplementary"
         return Layer(self.points.take(shown), "columns", name, self.variable_names[shown])
 
     def __len__(self) -> int:

@@ -218,7 +218,7 @@ def group_analysis(model: Any, groups: Any, crossed_with: Any = None) -> Groups:
         raise ValueError(f"Groups come from one variable or two, but there are {len(columns)}")
     codes, levels = zip(*(_coded(column) for _, column in columns), strict=True)
     shape = tuple(map(len, levels))
-    joint = np.ravel_multi_index(codes, shape)
+    joint = np.asarray(np.ravel_multi_index(codes, shape))
     cells = np.sort(pd.unique(joint[points.active]))
     members = pd.Index(cells).get_indexer(joint)
     factors = np.unravel_index(cells, shape)

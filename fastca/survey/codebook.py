@@ -110,7 +110,7 @@ def code_survey(
     frame: pd.DataFrame,
     *,
     multiple: Mapping[Any, Any] | None = None,
-    keep: Collection[Any] | bool = (),
+    keep: Any = None,
     weights: np.ndarray | None = None,
     cloud_weights: np.ndarray | None = None,
 ) -> CodedSurvey:
@@ -141,11 +141,9 @@ def _shares(block: Block, weights: np.ndarray | None) -> np.ndarray:
 
 
 def _read_questions(
-    frame: pd.DataFrame, multiple: Mapping[Any, Any] | None, keep: Collection[Any] | bool
+    frame: pd.DataFrame, multiple: Mapping[Any, Any] | None, keep: Any
 ) -> Iterator[tuple[Question, Answers]]:
-    keep = [keep] if isinstance(keep, str) else keep
-    if not isinstance(keep, bool):
-        _require_columns(frame, keep, "keep")
+    kept = _kept_columns(frame, keep)
     for question in _questions(frame, multiple or {}):
         if question.options:
             marks = marks_of(frame[list(question.options)])
@@ -153,10 +151,17 @@ def _read_questions(
             yield question, ticked_answers(marks, question.options, question.blank_is_missing)
             continue
         cells = Cells.of(frame[question.name])
-        is_kept = keep if isinstance(keep, bool) else question.name in keep
-        if not (is_kept or question.delimiter or cells.holds_lists):
+        if not (question.name in kept or question.delimiter or cells.holds_lists):
             _refuse_identifier(question.name, cells)
         yield question, question.read_cells(cells)
+
+
+def _kept_columns(frame: pd.DataFrame, keep: Any) -> Collection[Any]:
+    if keep is None or isinstance(keep, bool):
+        return frame.columns if keep else ()
+    names = list(keep) if pd.api.types.is_list_like(keep) else [keep]
+    _require_columns(frame, names, "keep")
+    return names
 
 
 def _questions(frame: pd.DataFrame, multiple: Mapping[Any, Any]) -> list[Question]:

@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from fastca.backends.gpu import downloaded
 from fastca.base.errors import listed
 from fastca.tables.adapters import is_frame
 from fastca.tables.labels import are_equal, as_labels
+
+NOTES = "fastca_notes"
+"""The key in a frame's `attrs` under which a reader leaves notes for the summary."""
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -39,7 +43,7 @@ def _as_variables(X: Any) -> pd.DataFrame:
     if type(X).__module__.startswith("polars") and not is_frame(X):
         return as_frame(X.to_frame())
     is_flat = isinstance(X, list | tuple) and not (X and isinstance(X[0], list | np.ndarray))
-    return as_frame(pd.Series(X) if is_flat or getattr(X, "ndim", 2) == 1 else X)
+    return as_frame(pd.Series(downloaded(X)) if is_flat or getattr(X, "ndim", 2) == 1 else X)
 
 
 def _from_rows(X: Any) -> pd.DataFrame:
@@ -55,7 +59,7 @@ def _from_rows(X: Any) -> pd.DataFrame:
                 "for each question, with None for a missing answer."
             )
         return pd.DataFrame(map(list, X))
-    array = X if isinstance(X, np.ndarray) else np.asarray(X)
+    array = X if isinstance(X, np.ndarray) else np.asarray(downloaded(X))
     if array.ndim != 2 and not array.dtype.names:
         raise ValueError(
             "Answers need a row for each respondent and a column for each question, but the "
@@ -68,12 +72,20 @@ def _from_polars(column: Any) -> Any:
     """Convert through integer codes, which needs no PyArrow and makes no Python strings."""
     import polars as pl
 
-    if column.dtype in (pl.String, pl.Categorical):
-        levels = column.unique().drop_nulls().cast(pl.String).sort()
-        column = column.cast(pl.Enum(levels))
-    if column.dtype == pl.Enum:
-        codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return pd.Categorical.from_codes(codes, column.dtype.categories.to_list())
+    if column.dtype == pl.String:
+        column = column.cast(pl.Enum(column.unique().drop_nulls().sort()))
+    if column.dtype in (pl.Enum, pl.Categorical):
+        if column.dtype == pl.Enum:
+            levels = pl.Series(column.dtype.categories, dtype=column.dtype)
+        else:
+            levels = column.unique().drop_nulls()
+            levels = levels.gather(levels.cast(pl.String).arg_sort())
+        own, codes = (
+            x.to_physical().cast(pl.Int32).fill_null(-1).to_numpy() for x in (levels, column)
+        )
+        positions = np.full(own.max(initial=0) + 2, -1, np.int32)
+        positions[own] = np.arange(len(own))
+        return pd.Categorical.from_codes(positions[codes], levels.to_list())
     if column.dtype.is_nested():
         return np.fromiter(column.to_list(), object, len(column))
     return column.to_numpy()
@@ -112,7 +124,7 @@ def for_individuals(X: Any, labels: np.ndarray, name: str) -> pd.DataFrame:
 def one_each(values: Any, X: Any, labels: np.ndarray, name: str) -> np.ndarray:
     """Return an argument of `fit` that has a value for each row of `X`."""
     if not (isinstance(values, pd.Series) and isinstance(X, pd.DataFrame)):
-        values = np.asarray(values)
+        values = np.asarray(downloaded(values))
     if values.ndim != 1 or not len(values):
         raise ValueError(f"{name} needs one value for each row, but its shape is {values.shape}")
     return for_individuals(values, labels, name).iloc[:, 0].to_numpy()

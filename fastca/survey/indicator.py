@@ -36,37 +36,55 @@ def _in_threads(
 
 def indicator_matrix(blocks: Sequence[Block], n_jobs: int | None = None) -> sp.csr_array:
     """Return Z, with a row for each respondent. A row sums to the number of questions."""
-    if all(block.has_one_level_each for block in blocks):
-        return _one_level_each(blocks, n_jobs)
-    parts = []
+    n_rows, runs = len(blocks[0].codes), []
+    lengths = np.zeros(n_rows, np.int64)
     for is_single, run in groupby(blocks, lambda block: block.has_one_level_each):
+        members = list(run)
         if is_single:
-            parts.append(_one_level_each(list(run), n_jobs))
+            lengths += len(members)
+            runs.append(_single_rows(members))
         else:
-            parts += [block.patterns()[block.codes] for block in run]
-    return sp.hstack(parts, format="csr")
-
-
-def _one_level_each(blocks: Sequence[Block], n_jobs: int | None) -> sp.csr_array:
-    n_rows, n_questions = len(blocks[0].codes), len(blocks)
-    edges = np.cumsum([0, *(block.shape[1] for block in blocks)])
-    narrow = np.min_scalar_type(edges[-1])
-    columns = [(block.columns + edges[at]).astype(narrow) for at, block in enumerate(blocks)]
-    indices = np.empty(
-        (n_rows, n_questions), np.int32 if n_rows * n_questions < 2**31 else np.int64
-    )
-    step = max(_TILE_CELLS // n_questions, 4096)
+            lengths += sum(np.bincount(block.rows)[block.codes] for block in members)
+            runs += map(_shared_rows, members)
+    n_cells = int(lengths.sum())
+    dtype = np.int32 if n_cells < 2**31 else np.int64
+    indptr, indices = np.append(0, np.cumsum(lengths)).astype(dtype), np.empty(n_cells, dtype)
+    only_ones = all(block.has_one_level_each for block in blocks)
+    data = np.empty(n_cells, np.int8 if only_ones else np.float64)
+    step = max(_TILE_CELLS // len(blocks), 4096)
 
     def fill(start: int, stop: int) -> None:
         for first in range(start, stop, step):
             rows = slice(first, min(first + step, stop))
-            tile = [own.take(block.codes[rows]) for own, block in zip(columns, blocks, strict=True)]
-            indices[rows] = np.array(tile).T
+            parts = [rows_of(rows) for rows_of in runs]
+            tile = parts[0] if len(parts) == 1 else sp.hstack(parts, format="csr")
+            cells = slice(indptr[rows.start], indptr[rows.stop])
+            indices[cells], data[cells] = tile.indices, tile.data
 
-    _in_threads(fill, n_rows, indices.size, n_jobs)
-    indptr = np.arange(n_rows + 1, dtype=indices.dtype) * n_questions
-    arrays = np.ones(indices.size, np.int8), indices.ravel(), indptr
-    return sp.csr_array(arrays, shape=(n_rows, edges[-1]))
+    _in_threads(fill, n_rows, n_cells, n_jobs)
+    n_columns = sum(block.shape[1] for block in blocks)
+    return sp.csr_array((data, indices, indptr), shape=(n_rows, n_columns))
+
+
+def _shared_rows(block: Block) -> Callable[[slice], sp.csr_array]:
+    patterns = block.patterns()
+    return lambda rows: patterns[block.codes[rows]]
+
+
+def _single_rows(blocks: Sequence[Block]) -> Callable[[slice], sp.csr_array]:
+    """Return what builds some rows of these blocks, in which every answer is one level."""
+    edges = np.cumsum([0, *(block.shape[1] for block in blocks)])
+    narrow = np.min_scalar_type(edges[-1])
+    columns = [(block.columns + edges[at]).astype(narrow) for at, block in enumerate(blocks)]
+
+    def rows_of(rows: slice) -> sp.csr_array:
+        tile = [own.take(block.codes[rows]) for own, block in zip(columns, blocks, strict=True)]
+        indices = np.array(tile).T.astype(np.int32, order="C").ravel()
+        indptr = np.arange(0, len(indices) + 1, len(blocks), dtype=np.int32)
+        arrays = np.ones(len(indices), np.int8), indices, indptr
+        return sp.csr_array(arrays, shape=(len(indptr) - 1, edges[-1]))
+
+    return rows_of
 
 
 def burt_table(

@@ -59,7 +59,7 @@ def test_excluded_categories_take_no_part():
 
 def test_it_raises_when_it_does_not_converge():
     model = JointCA(max_iter=3)
-    with pytest.raises(ConvergenceError, match="did not converge. After 3 steps"):
+    with pytest.raises(ConvergenceError, match=r"did not converge\. After 3 steps"):
         model.fit(ANSWERS)
     assert not hasattr(model, "rows_")
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from fastca import CA, MCA
 from fastca.models import mca
-from fastca.survey import indicator as indicator_module
+from fastca.survey.indicator import _KERNEL_FROM_ROWS
 from tests.survey.surveys import assert_matches, dense_analysis, indicator, signs, survey
 
 ANSWERS = survey()
@@ -45,13 +45,19 @@ def test_variants(monkeypatch, weights, exclude, subcloud, with_burt):
     assert_allclose(again.v_tests, model.categories_.v_tests, atol=1e-9)
 
 
-@pytest.mark.parametrize("solver", ["direct", "lanczos"])
-def test_large_survey_takes_the_compiled_paths(solver):
-    answers = survey(70_001, seed=2).astype("category")
+def test_a_large_weighted_survey():
+    answers = survey(_KERNEL_FROM_ROWS + 1, seed=2).astype("category")
     weights = np.random.default_rng(0).random(len(answers))
-    model = MCA(3, solver=solver, tol=1e-10).fit(answers, sample_weight=weights)
-    assert len(answers) > indicator_module._KERNEL_FROM_ROWS
+    model = MCA(3, solver="lanczos", tol=1e-10).fit(answers, sample_weight=weights)
     assert_matches(model, dense_analysis(indicator(answers), weights), 1e-8)
+
+
+def test_a_large_survey_with_multiple_answers():
+    answers = survey(2 * _KERNEL_FROM_ROWS + 3, (3, 4, 2, 5, 3, 4), seed=3)
+    table = indicator(answers)
+    table.iloc[:, -7:] /= 2
+    answers["both"] = "x" + answers.pop("q4") + ";y" + answers.pop("q5")
+    assert_matches(MCA(3, multiple={"both": ";"}).fit(answers), dense_analysis(table), 1e-8)
 
 
 def test_variables_with_many_levels():
