@@ -113,18 +113,15 @@ def clusters(
     coordinates = _first_axes(points, n_axes)
     if table is not None:
         table = _facing(host_table(table), model, side)
-    if n_clusters is not None:
-        check_count(n_clusters, "n_clusters")
     active = points.active
     shaping, masses = coordinates[active], points.masses[active]
+    if n_clusters is not None:
+        check_count(n_clusters, "n_clusters")
+        _check_enough(n_clusters, len(masses), f"active {side}")
     leaves = _leaves(shaping, masses, n_clusters or 0, random_state)
     merges, heights = ward(*_centroids(shaping, masses, leaves))
     n_clusters = n_clusters or _suggested(heights)
-    if n_clusters > len(merges) + 1:
-        raise ValueError(
-            f"n_clusters is {n_clusters:,}, but there are only {len(merges) + 1:,} distinct "
-            f"active {side}"
-        )
+    _check_enough(n_clusters, len(merges) + 1, "distinct positions")
 
     numbers, all_leaves = np.full((2, len(points)), -1)
     numbers[active], all_leaves[active] = pd.factorize(cut(merges, n_clusters)[leaves])[0], leaves
@@ -145,6 +142,11 @@ def clusters(
         between_inertia=float(heights[len(heights) + 1 - n_clusters :].sum()),
         within_inertia=float(masses @ np.einsum("ij,ij->i", gaps, gaps)),
     )
+
+
+def _check_enough(n_clusters: int, available: int, what: str) -> None:
+    if n_clusters > available:
+        raise ValueError(f"n_clusters is {n_clusters:,}, but there are only {available:,} {what}")
 
 
 def _first_axes(points: Points, n_axes: int | None) -> np.ndarray:

@@ -24,8 +24,11 @@ class Grouping:
     def of(cls, groups: Any, is_filled: np.ndarray) -> "Grouping":
         """Sort the groups (a categorical keeps its order), leaving out empty documents."""
         labels = as_labels(groups, len(is_filled), "groups")
-        is_categorical = isinstance(getattr(groups, "dtype", None), pd.CategoricalDtype)
-        codes, names = pd.factorize(pd.Categorical(groups) if is_categorical else labels, sort=True)
+        # NumPy would lose a categorical's order, and make floats of integers with gaps.
+        is_pandas = isinstance(getattr(groups, "dtype", None), pd.api.extensions.ExtensionDtype)
+        codes, names = pd.factorize(groups if is_pandas else labels, sort=True)
+        if not len(names):
+            raise ValueError("No document has a group: every entry of groups is missing")
         return cls(np.where(is_filled, codes, -1), np.asarray(names))
 
     @property

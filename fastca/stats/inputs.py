@@ -68,7 +68,7 @@ def fitted_clouds(model: Any) -> tuple[Points, Points]:
 
     if not isinstance(model, CA):
         hint = " Pass its ca_." if hasattr(model, "ca_") else ""
-        raise ValueError(f"model must be a fitted CA, not a {type(model).__name__}.{hint}")
+        raise ValueError(f"model must be a fitted CA, not {type(model).__name__}.{hint}")
     check_is_fitted(model)
     return model.rows_.to_host(), model.columns_.to_host()
 

@@ -18,7 +18,7 @@ _ENOUGH_WINS = 20
 # A random table as strong as the observed one, to the accuracy of the refit, counts as a win.
 _TIE = 1e-6
 _SMALL_CELLS = 20_000
-_BYTES_PER_COUNT = 64
+_BYTES_PER_DRAW = 64
 _LARGEST_TOTAL = 2**31 - 1
 
 
@@ -47,9 +47,12 @@ def permutation_test(
     total = int(totals[0].sum())
     if not 0 < total <= _LARGEST_TOTAL:
         raise ValueError(f"A permutation test takes tables with totals up to {_LARGEST_TOTAL:,}")
-    is_dense = table.shape[0] * table.shape[1] <= total
-    if not is_dense:
-        require_memory(_BYTES_PER_COUNT * total, f"Shuffling {total:,} counts", "Use stability.")
+    # A random table is drawn cell by cell or count by count, whichever are fewer.
+    n_cells = table.shape[0] * table.shape[1]
+    is_dense = n_cells <= total
+    require_memory(
+        _BYTES_PER_DRAW * min(n_cells, total), f"Shuffling {total:,} counts", "Use stability."
+    )
     rng, observed = np.random.default_rng(random_state), to_host(model.singular_values_)
     # Counts are drawn first and raised to the power afterwards, as the observed ones were.
     plain = model if model.power == 1 or len(observed) < 2 else refit(model, table.counts, power=1)

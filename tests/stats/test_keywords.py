@@ -115,6 +115,8 @@ def test_missing_groups_empty_documents_and_stored_zeros_change_nothing():
     assert found.group.unique().tolist() == ["a", "b"]
     ordered = stats.keywords(counts, pd.Series(pd.Categorical(groups, ["b", "z", "a"])))
     assert ordered.group.unique().tolist() == ["b", "a"]
+    numbered = stats.keywords(counts, pd.Series([None] + [1] * 9 + [2] * 10, dtype="Int64"))
+    assert numbered.group.dtype.kind == "i"
 
 
 def test_identical_documents_have_no_keywords():
@@ -125,6 +127,7 @@ def test_identical_documents_have_no_keywords():
     ("groups", "options", "message"),
     [
         (["a", "a", None], {}, "two groups"),
+        ([None] * 3, {}, "No document has a group"),
         (["a", "b"], {}, "groups has length 2"),
         ("abc", {}, "sequence"),
         ([1, 2, 3], {"alpha": 5}, "alpha"),

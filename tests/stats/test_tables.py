@@ -117,7 +117,7 @@ def test_a_model_must_be_a_ca_fitted_to_the_table():
     for table, cause in [(THREE + 1, "totals"), (THREE[::-1], "labels"), (THREE[:2], "shape")]:
         with pytest.raises(ValueError, match=f"not the table.*{cause}"):
             stats.distances(table, model=model)
-    with pytest.raises(ValueError, match="fitted CA, not a DataFrame"):
+    with pytest.raises(ValueError, match="fitted CA, not DataFrame"):
         stats.reconstitute(THREE)
     with pytest.raises(NotFittedError):
         stats.reconstitute(CA())
@@ -193,3 +193,9 @@ def test_fewer_axes_leave_the_rest_of_the_inertia():
     assert errors.to_numpy().sum() / 150 == pytest.approx(0.1**2)
     with pytest.raises(ValueError, match="has 2 axes"):
         stats.reconstitute(model, n_axes=3)
+
+
+def test_a_dask_table_is_refused_by_name():
+    lazy = pytest.importorskip("dask.array").from_array(random_table())
+    with pytest.raises(ValueError, match="Dask"):
+        stats.chi_squared(lazy)
