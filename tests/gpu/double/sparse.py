@@ -136,6 +136,10 @@ class csc_matrix(_Compressed):
     format = "csc"
 
 
+def vstack(blocks, format):
+    return csr_matrix.from_kernel(sp.vstack([x.as_kernel_sees_it() for x in blocks], format))
+
+
 def _checked(data, indices, indptr):
     """Check what CuPy checks, which leaves out the indices, and narrow those where they fit."""
     structure = memory_of(indices), memory_of(indptr)
