@@ -2,9 +2,10 @@
 
 import re
 import zipfile
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +21,12 @@ from fastca.tables.table import Table
 File = str | PathLike[str]
 
 _COORDINATES_PER_ROW_GROUP = 2**20
+
+
+class _Header(NamedTuple):
+    n_rows: int
+    n_columns: int
+    checksums: tuple[int, ...]
 
 
 def open_blocks(
@@ -47,21 +54,22 @@ def open_blocks(
     da = require("dask.array", "dask", "A folder of row blocks")
     folder = Path(folder).resolve()
     paths = _block_files(folder)
-    heights, widths = zip(*map(_declared_shape, paths), strict=True)
-    for path, width in zip(paths, widths, strict=True):
-        if width != widths[0]:
+    headers = {path: _header(path) for path in paths}
+    n_columns = headers[paths[0]].n_columns
+    for path, header in headers.items():
+        if header.n_columns != n_columns:
             raise ValueError(
-                f"{path} has {width:,} columns and {paths[0].name} has {widths[0]:,}. "
+                f"{path} has {header.n_columns:,} columns and {paths[0].name} has {n_columns:,}. "
                 "All blocks must have the same columns."
             )
     # Dask shares results between arrays of one name, so a rewritten file must change the name.
-    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    name = f"read-block-{da.core.tokenize(stamps)}"
+    name = f"read-block-{da.core.tokenize([(str(path), *x) for path, x in headers.items()])}"
     graph = {
-        (name, number, 0): (_read_block, path, height, widths[0])
-        for number, (path, height) in enumerate(zip(paths, heights, strict=True))
+        (name, number, 0): (partial(_read_block, path, headers[path]),)
+        for number, path in enumerate(paths)
     }
-    counts = da.Array(graph, name, (heights, widths[:1]), meta=sparse.csr_matrix((0, 0)))
+    chunks = tuple(header.n_rows for header in headers.values()), (n_columns,)
+    counts = da.Array(graph, name, chunks, meta=sparse.csr_matrix((0, 0)))
     return Table(
         counts,
         _labels(folder, row_labels, counts.shape[0], "row", encoding),
@@ -86,21 +94,23 @@ def _by_numbers(path: Path) -> tuple[list[Any], str]:
     return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)], path.name
 
 
-def _declared_shape(path: Path) -> tuple[int, int]:
+def _header(path: Path) -> _Header:
     try:
         with zipfile.ZipFile(path) as archive:
             n_rows, n_columns = map(int, read_array(archive, "shape.npy"))
+            checksums = tuple(member.CRC for member in archive.infolist())
     except (*DAMAGE, ValueError, KeyError, TypeError) as error:
         raise ValueError(
             f"{path} is damaged or is not a sparse matrix from scipy.sparse.save_npz: {error}"
         ) from error
-    return n_rows, n_columns
+    return _Header(n_rows, n_columns, checksums)
 
 
-def _read_block(path: Path, *shape: int) -> Any:
-    block = read_npz(path)
-    if block.shape != shape:
+def _read_block(path: Path, header: _Header) -> Any:
+    if _header(path) != header:
         raise ValueError(f"{path} has changed since its folder was opened.")
+    # Dask has its own threads, and each further one keeps a heap of freed blocks.
+    block = read_npz(path, threads=False)
     if block.format != "csr":
         block = block.astype(np.float64)  # Small integers would wrap as duplicates add up.
     return sparse.csr_matrix(block)

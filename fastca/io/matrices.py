@@ -30,13 +30,13 @@ def _check_shape(path: Path, shape: Any, cells: int) -> None:
         )
 
 
-def read_npz(path: Path) -> Any:
+def read_npz(path: Path, *, threads: bool = True) -> Any:
     """Return what `scipy.sparse.save_npz` wrote, or the one array that `numpy.savez` did."""
     try:
         with zipfile.ZipFile(path) as archive, ThreadPoolExecutor(3) as pool:
             require_room(archive)
             names = archive.namelist()
-            arrays = pool.map(partial(read_array, archive), names)
+            arrays = (pool.map if threads else map)(partial(read_array, archive), names)
             members = dict(zip((Path(name).stem for name in names), arrays, strict=True))
         return _assemble(path, members)
     except TooLargeError:

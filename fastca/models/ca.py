@@ -228,7 +228,7 @@ class CA(Analysis):
         check_is_fitted(self)
         model = copy(self)
         if isinstance(self.rows_, LazyPoints):
-            vars(model)["rows_"] = self.rows_.outline
+            model.rows_ = self.rows_.outline  # type: ignore[assignment]
         return model
 
     def _new_rows(self, X: Any) -> Table:

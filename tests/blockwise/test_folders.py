@@ -62,9 +62,10 @@ def test_a_spoiled_folder_is_refused_on_opening(folder, message):
 
 def test_a_block_that_changes_after_opening_is_named(folder):
     table = open_blocks(folder)
-    sp.save_npz(folder / "part-4.npz", sp.csr_array(COUNTS))
+    sp.save_npz(folder / "part-4.npz", 2 * sp.load_npz(folder / "part-4.npz"), compressed=False)
     with pytest.raises(ValueError, match=r"part-4\.npz has changed"):
         CA().fit(table)
+    assert open_blocks(folder).counts.name != table.counts.name
 
 
 def fit(*arguments):
