@@ -1,8 +1,6 @@
 """Text: the quality of the default axes, and speed from raw text."""
 
 import gzip
-import time
-import tracemalloc
 from functools import cache
 
 import numpy as np
@@ -15,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from benchmarks.generate import text_like
+from benchmarks.timing import beside, peak_bytes
 from fastca import CA, TextCA
 from fastca.io import read_documents
 from fastca.text import ENGLISH_STOP_WORDS, cooccurrence, count_terms
@@ -174,17 +173,12 @@ def test_raw_text_to_model(benchmark, name):
         CountVectorizer(stop_words=stop_words, token_pattern=r"\b[^\W\d]\w+", min_df=5),
         tfidf_svd(50),
     )
-    start = time.perf_counter()
-    peer.fit(texts)
-    peer_seconds = time.perf_counter() - start
-
-    model = benchmark.pedantic(TextCA(50).fit, (texts,), rounds=2, warmup_rounds=1)
+    TextCA(50).fit(texts[:30_000])  # compiles
+    model, _ = beside(benchmark, lambda: TextCA(50).fit(texts), lambda: peer.fit(texts))
     assert model.n_components_ == 50
     assert model.solver_residuals_.max() <= model.tol
     assert len(model.columns_) == pytest.approx(len(peer[0].vocabulary_), rel=0.05)
-    ratio = peer_seconds / benchmark.stats["min"]
-    benchmark.extra_info.update(peer_seconds=peer_seconds, ratio=ratio)
-    assert ratio >= 2
+    assert benchmark.extra_info["speedup"] >= 2
 
 
 @pytest.mark.parametrize("name", ["generated", "foldoc"])
@@ -206,11 +200,8 @@ def test_cooccurrence_memory_follows_the_result(benchmark):
     texts = english("generated")[:10_000]
 
     def peak(repeats):
-        tracemalloc.start()
-        cooccurrence((text for _ in range(repeats) for text in texts), min_count=1)
-        _, most = tracemalloc.get_traced_memory()
-        tracemalloc.stop()
-        return most
+        stream = (text for _ in range(repeats) for text in texts)
+        return peak_bytes(lambda: cooccurrence(stream, min_count=1))
 
     small, large = benchmark.pedantic(lambda: (peak(10), peak(30)))
     benchmark.extra_info.update(peak_bytes=small, peak_bytes_at_three_times_the_text=large)

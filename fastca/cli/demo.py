@@ -1,9 +1,11 @@
 """Analyse the docstrings of Python's standard library, and write their map and report."""
 
 from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
 from pathlib import Path
 
 from fastca.cli import options
+from fastca.cli.startup import import_scikit_learn
 
 _TITLE = "{:,} Python docstrings, placed by their words alone, coloured by subject"
 
@@ -15,8 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from importlib.util import find_spec
-
+    import_scikit_learn()
     from fastca.cli.results import say
     from fastca.cli.text_results import present_texts, save_map
     from fastca.models.text_ca import TextCA

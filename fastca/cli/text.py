@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fastca.cli import options
+from fastca.cli.startup import import_scikit_learn
 
 if TYPE_CHECKING:
     from fastca.results.points import Points
@@ -98,6 +99,7 @@ def _stop_words(path: Path) -> list[str]:
 
 
 def run(args: Namespace) -> None:
+    import_scikit_learn()
     from fastca.cli import text_results
     from fastca.models.text_ca import TextCA
 

@@ -93,7 +93,9 @@ def _stability(model: Any) -> Iterator[Section]:
     )
     shown = axes[["axis", "similarity", "lowest"]].assign(
         **{"tied with": _joined(axes["tied_with"])},
-        verdict=np.where(axes["stable"], "stable", "not shown to be stable"),
+        verdict=np.select(
+            [axes["stable"], axes["above_noise"]], ["stable", "real, but imprecise"], "may be noise"
+        ),
     )
     yield Section(heading, note, {"": shown})
 

@@ -73,7 +73,7 @@ def test_statistics_of_groups_need_groups():
 
 
 def test_map_lists_groups_and_shares_out_labels(model, plot):
-    ax = plot.text_map(model, labels=9, ellipses=model.unit_ != "words")
+    ax = plot.text_map(model, labels=12, ellipses=model.unit_ != "words")
     ax.figure.canvas.draw()
     text = panel_text(ax)
     assert all(word in text for words in TOPICS.values() for word in words.split())
@@ -82,7 +82,7 @@ def test_map_lists_groups_and_shares_out_labels(model, plot):
         t.get_text() for t in ax.findobj(lambda a: hasattr(a, "get_fontsize")) if t.get_visible()
     }
     assert labels >= set(TOPICS)
-    assert [len(labels & set(words.split())) for words in TOPICS.values()] == [3, 3, 3]
+    assert [len(labels & set(words.split())) for words in TOPICS.values()] == [4, 4, 4]
     assert ax.figure.bbox.x1 >= ax.get_tightbbox().x1
 
 
