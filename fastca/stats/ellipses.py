@@ -114,7 +114,7 @@ def confidence_ellipses(
     table = align_columns(table, onto.labels, "column" if side == "rows" else "row")
     counts, names = table.counts, labels_or_positions(table.row_labels, table.shape[0])
     if table.row_labels is None and len(own) == len(names):
-        names = own.labels
+        names = np.asarray(own.labels)
     if labels is not None:
         chosen = positions_of(labels, names, "labels")
         counts, names = counts[chosen], names[chosen]
