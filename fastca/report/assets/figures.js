@@ -149,7 +149,15 @@ function mapLayout(titles, view, margin, annotations) {
     showlegend: true,
     legend: {
       itemdoubleclick: false,
-      ...(beside ? { x: 1.01, y: 1 } : { orientation: "h", x: 0, y: 1.004, yanchor: "bottom" }),
+      ...(beside
+        ? { x: 1.01, y: 1 }
+        : {
+            orientation: "h",
+            x: 0,
+            y: 1.004,
+            maxheight: Math.max(margin.t - 30, 34),
+            yanchor: "bottom",
+          }),
     },
     hovermode: "closest",
     hoverlabel: { bgcolor: "white", bordercolor: RULE, font: { color: INK }, align: "left" },

@@ -24,7 +24,11 @@ const legendNames = new Set(
 const state = { axes: [], clouds: [], limit: Infinity, view: null, hidden: new Set() };
 
 function margin() {
-  return { l: isPlane ? 64 : 12, r: legendNames.size > 5 ? 200 : 12, t: 34, b: 50 };
+  const sides = { l: isPlane ? 64 : 12, r: 12, t: 34, b: 50 };
+  // On a phone the legend goes above the map, in two columns, and below Plotly's buttons.
+  if (map.clientWidth < 640)
+    return { ...sides, t: 40 + 20 * Math.min(Math.ceil(legendNames.size / 2), 6) };
+  return legendNames.size > 5 ? { ...sides, r: 200 } : sides;
 }
 
 function plotPixels() {
@@ -134,7 +138,7 @@ function tracesFor(labels) {
       const name = cloud.layer.groups[code];
       if (!cloud.layer.used.has(code)) return;
       const trace = pointTrace(cloud, code, positions, labelled, state.axes);
-      points.push(trace);
+      points.push([["background", "points", "centres"].indexOf(cloud.layer.role), trace]);
       if (!legend.has(name)) legend.set(name, legendTrace(trace, name, state.hidden.has(name)));
       // Among grouped layers, a grey entry says what each shape stands for, and switches it off.
       if (cloud.layer.grouped && state.clouds.length > 1) {
@@ -146,7 +150,8 @@ function tracesFor(labels) {
       }
     });
   }
-  return [...points, ...layers.values(), ...legend.values()];
+  const backToFront = points.sort(([a], [b]) => a - b).map(([, trace]) => trace);
+  return [...backToFront, ...layers.values(), ...legend.values()];
 }
 
 function describe(matches, outliers) {
