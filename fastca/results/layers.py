@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
+from fastca.backends.gpu import downloaded
 from fastca.base.arrays import to_host
 from fastca.base.errors import counted, listed
 from fastca.results.points import Points
@@ -168,7 +169,7 @@ def _by_group(codes: np.ndarray, names: list[str], palette: dict[str, str]) -> C
 
 
 def _coded_groups(layer: Layer) -> tuple[np.ndarray, list[str]]:
-    groups, labels = layer.groups, layer.points.labels
+    groups, labels = downloaded(layer.groups), layer.points.labels
     if isinstance(groups, Mapping):
         groups = [groups.get(label) for label in labels.tolist()]
     elif isinstance(groups, pd.Series) and _indexed_by_label(groups, layer.points):
