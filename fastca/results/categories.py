@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import divide
-from fastca.results.layers import Layer, largest
+from fastca.results.layers import GROUP_COLOURS, Layer, largest
 from fastca.results.points import Points
 from fastca.results.summary import short_label
 from fastca.tables.labels import positions_of
 
 # Below this, the variance of a column of the indicator table is rounding error.
 _NO_VARIANCE = 1e-15
+_COLOURED_OF_MANY = 14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +101,12 @@ class Categories:
             chosen = positions_of(variables, np.fromiter(self.variables, object), "variables")
             shown = shown & np.isin(self.variable_numbers, chosen)
         name = "Categories" if is_active else "Supplementary"
-        return Layer(self.points.take(shown), "columns", name, self.variable_names[shown])
+        groups, numbers = self.variable_names[shown], self.variable_numbers[shown]
+        if len(present := np.unique(numbers)) > len(GROUP_COLOURS):
+            # Too many for a colour each: those that tell most about the first axes get one.
+            strengths = self.eta2.to_numpy()[present, :2].sum(axis=1)
+            groups[~np.isin(numbers, present[largest(strengths, _COLOURED_OF_MANY)])] = None
+        return Layer(self.points.take(shown), "columns", name, groups)
 
     def __len__(self) -> int:
         return len(self.points)

@@ -8,6 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from fastca.backends.gpu import downloaded
+from fastca.base.arrays import is_lazy
 from fastca.base.errors import listed
 from fastca.tables.adapters import is_frame
 from fastca.tables.labels import are_equal, as_labels
@@ -18,6 +19,11 @@ NOTES = "fastca_notes"
 
 def as_frame(X: Any) -> pd.DataFrame:
     """Return a frame, a series, a dict of columns, an array or nested lists as a pandas frame."""
+    if is_lazy(X):
+        raise ValueError(
+            "Answers must be in memory, and a Dask collection is never gathered unasked. "
+            "Pass its compute()."
+        )
     if isinstance(X, pd.DataFrame):
         frame = X
     elif is_frame(X):
@@ -43,7 +49,8 @@ def _as_variables(X: Any) -> pd.DataFrame:
     if type(X).__module__.startswith("polars") and not is_frame(X):
         return as_frame(X.to_frame())
     is_flat = isinstance(X, list | tuple) and not (X and isinstance(X[0], list | np.ndarray))
-    return as_frame(pd.Series(downloaded(X)) if is_flat or getattr(X, "ndim", 2) == 1 else X)
+    is_flat = is_flat or (getattr(X, "ndim", 2) == 1 and not is_lazy(X))
+    return as_frame(pd.Series(downloaded(X)) if is_flat else X)
 
 
 def _from_rows(X: Any) -> pd.DataFrame:

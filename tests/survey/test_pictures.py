@@ -52,6 +52,12 @@ def test_of_many_categories_the_main_contributors_are_labelled():
     assert labelled == set(model.columns_.labels[inertias > inertias.mean()])
 
 
+def test_of_many_variables_the_strongest_are_coloured():
+    categories = MCA().fit(survey(200, (3,) * 25)).categories_
+    strongest = categories.eta2.sum(axis=1).nlargest(14).index
+    assert set(categories.layer().groups) == {None, *strongest}
+
+
 @pytest.mark.parametrize("axes", [(3, 1), 2])
 def test_individual_map_names_each_group(axes):
     shown = texts(plot.individual_map(MODEL, ANSWERS["q5"], ANSWERS["q2"], axes=axes))
