@@ -106,7 +106,8 @@ class Categories:
             # Too many for a colour each: those that tell most about the first axes get one.
             strengths = self.eta2.to_numpy()[present, :2].sum(axis=1)
             groups[~np.isin(numbers, present[largest(strengths, _COLOURED_OF_MANY)])] = None
-        return Layer(self.points.take(shown), "columns", name, groups)
+        in_order = pd.Categorical.from_codes(*pd.factorize(groups))
+        return Layer(self.points.take(shown), "columns", name, in_order)
 
     def __len__(self) -> int:
         return len(self.points)

@@ -55,7 +55,7 @@ def test_of_many_categories_the_main_contributors_are_labelled():
 def test_of_many_variables_the_strongest_are_coloured():
     categories = MCA().fit(survey(200, (3,) * 25)).categories_
     strongest = categories.eta2.sum(axis=1).nlargest(14).index
-    assert set(categories.layer().groups) == {None, *strongest}
+    assert list(categories.layer().groups.categories) == sorted(strongest, key=lambda q: int(q[1:]))
 
 
 @pytest.mark.parametrize("axes", [(3, 1), 2])
