@@ -126,8 +126,9 @@ def pack(vectors: np.ndarray, columns: Arrays, layout: tuple, work: np.ndarray) 
     """Set the inputs to diag(b) vectorsᵀ and the sums to zero. Return vᵀ inputs."""
     b, v = columns
     zero = lanes_of(layout)
-    tile = np.zeros((_TILE, len(layout)), work.dtype)
-    shift = np.zeros(len(layout))
+    tile, shift = np.empty((_TILE, len(layout)), work.dtype), zero
+    for offset in range(_TILE):
+        store(tile, offset, zero)
     for first in range(0, len(b), _TILE):
         size = min(_TILE, len(b) - first)
         for vector in range(len(vectors)):
@@ -139,9 +140,9 @@ def pack(vectors: np.ndarray, columns: Arrays, layout: tuple, work: np.ndarray) 
             total = add_scaled(total, v[uint64(j)], scaled)
             store(work, 2 * j, scaled)
             store(work, 2 * j + 1, zero)
-        for vector in range(len(layout)):
-            shift[vector] += lane(total, vector)
-    return shift.astype(work.dtype)
+        shift = add_scaled(shift, 1, total)
+    store(tile, 0, shift)
+    return tile[0]
 
 
 @kernel
@@ -164,7 +165,7 @@ def multiply(
     a, u = rows
     zero = lanes_of(layout)
     centre, total = load(shift, 0, zero), zero
-    scratch = np.empty_like(shift)
+    scratch = np.empty((1, len(layout)), work.dtype)[0]
     for i in range(start, stop):
         scale, mass = a[uint64(i)], u[uint64(i)]
         image = add_scaled(zero, scale, add_scaled(_gather(table, i, work, zero), -mass, centre))

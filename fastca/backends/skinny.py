@@ -21,15 +21,19 @@ class SkinnyDense(ThreadedDense):
     """Threaded products that leave BLAS for the shapes where it is slow."""
 
     def _inner_part(self, left: np.ndarray, right: np.ndarray, start: int, stop: int) -> np.ndarray:
-        part = _inner if _is_skinny(left, right) else super()._inner_part
-        return part(left, right, start, stop)
+        if not _is_skinny(left, right):
+            return super()._inner_part(left, right, start, stop)
+        out = np.zeros((len(left), len(right)))
+        _inner(left, right, out, start, stop)
+        return out
 
     def _combine_part(
         self, small: np.ndarray, block: np.ndarray, target: np.ndarray, start: int, stop: int
     ) -> None:
         if _is_skinny(block, target):
             whole = stop - (stop - start) % len(_ZEROS)
-            _combine(small, block, target, start, whole)
+            sums = np.zeros(_COMBINE_TILE * len(target), np.float32)
+            _combine(small, block, target, sums, start, whole)
             start = whole
         super()._combine_part(small, block, target, start, stop)
 
@@ -43,9 +47,8 @@ def _is_skinny(basis: np.ndarray, few: np.ndarray) -> bool:
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _inner(basis: np.ndarray, few: np.ndarray, start: int, stop: int) -> np.ndarray:
-    """Return basis @ few.T over these columns."""
-    out = np.zeros((len(basis), len(few)))
+def _inner(basis: np.ndarray, few: np.ndarray, out: np.ndarray, start: int, stop: int) -> None:
+    """Add basis @ few.T over these columns to `out`."""
     for first in range(start, stop, _INNER_TILE):
         tile = range(uint64(first), uint64(min(first + _INNER_TILE, stop)))
         for i in range(0, len(basis), 2):
@@ -58,14 +61,14 @@ def _inner(basis: np.ndarray, few: np.ndarray, start: int, stop: int) -> np.ndar
                     b0, b1, b2, b3 = b0 + b * w0, b1 + b * w1, b2 + b * w2, b3 + b * w3
                 for n, total in enumerate((a0, a1, a2, a3, b0, b1, b2, b3)):
                     out[i + n // 4, k + n % 4] += total
-    return out
 
 
 @kernel
-def _combine(small: np.ndarray, basis: np.ndarray, few: np.ndarray, start: int, stop: int) -> None:
+def _combine(
+    small: np.ndarray, basis: np.ndarray, few: np.ndarray, sums: np.ndarray, start: int, stop: int
+) -> None:
     """Set few = small @ basis in these columns, whose number is a multiple of the lanes."""
     zero, width = lanes_of(_ZEROS), len(_ZEROS)
-    sums = np.zeros((_COMBINE_TILE // width, len(few), width), np.float32)
     for first in range(start, stop, _COMBINE_TILE):
         steps = range(min(_COMBINE_TILE, stop - first) // width)
         for i in range(0, len(basis), 2):

@@ -54,13 +54,15 @@ def refine(search: Search, block: Array) -> Refined:
 
 
 def _graded_root(gram: np.ndarray) -> np.ndarray:
-    """Return R with RᵀR = V SᵀS Vᵀ, accurate relative to each vector's own singular value.
+    """Return the Cholesky factor R of V SᵀS Vᵀ, accurate relative to each vector's singular value.
 
-    Entry (i, j) has an error proportional to σⱼ, so the upper triangle is the accurate one.
-    Scaling to a unit diagonal then keeps small values from drowning in the large ones.
+    Entry (i, j) has an error proportional to σⱼ, so only the upper triangle is read. A pivot at
+    that level is a null direction, and its row stays zero; LAPACK would stop or pivot there.
     """
-    lengths = np.sqrt(np.maximum(np.diag(gram), (1e-2 * NULL_SINGULAR_VALUE) ** 2))
-    scaled = gram / np.outer(lengths, lengths)
-    np.fill_diagonal(scaled, 1)
-    values, vectors = np.linalg.eigh(scaled, UPLO="U")
-    return np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * lengths
+    noise = _ROUNDING_MARGIN * EPS64 * np.sqrt(np.abs(np.diag(gram)))
+    root = np.zeros_like(gram)
+    for i in range(len(gram)):
+        row = gram[i, i:] - root[:i, i] @ root[:i, i:]
+        if row[0] > noise[i]:
+            root[i, i:] = row / np.sqrt(row[0])
+    return root

@@ -24,6 +24,7 @@ _DIRECT_TOL = 1e-12
 # "auto" goes direct for any table up to this short side, if Lanczos would be no quicker.
 _DIRECT_UP_TO = 2_000
 _RETRIES = 3
+_SMALL_AXIS = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +70,12 @@ def truncated_svd(
         refined, solver = _solve(search, solver, start, may_switch=max_iter is None)
 
     left, right = refined.left, refined.right[: refined.n_axes, :]
+    values = refined.singular_values[: refined.n_axes]
     if transposed:
         # One more half step, already paid for, makes the rows exact projections here too.
-        left, right = right + refined.errors, left
-    values = refined.singular_values[: refined.n_axes]
+        # On an axis so small that its residual is rounding error, it would only add that error.
+        useful = (refined.residuals <= tol) | (values > _SMALL_AXIS)
+        left, right = right + refined.errors * operator.upload(1.0 * useful[:, None]), left
     return Decomposition(values, left, right, refined.residuals, search.n_passes, solver)
 
 
@@ -92,7 +95,10 @@ def _solve(
         if not may_switch:
             raise
         refined = None
-    return (refined, "lanczos") if refined else (_by_direct(search), "direct")
+    # Above `tol` means axes at the rounding level of SᵀS, which only the direct solver resolves.
+    if refined and (search.residual <= search.tol or search.dimension > _DIRECT_UP_TO):
+        return refined, "lanczos"
+    return _by_direct(search), "direct"
 
 
 def _direct_is_quicker(search: Search) -> bool:
@@ -104,7 +110,7 @@ def _direct_is_quicker(search: Search) -> bool:
 
 def _by_direct(search: Search) -> Refined:
     _require_memory(search, 4 * 8 * search.dimension**2)
-    refined = refine(search, direct(search))
+    refined = _refined_in_order(search, direct(search))
     refined, _ = settle_light_points(search, refined, _DIRECT_TOL, slowest=0.97)
     if not refined.is_within(search.tol):
         raise search.failure()
@@ -113,15 +119,20 @@ def _by_direct(search: Search) -> Refined:
 
 def _by_randomized(search: Search) -> Refined:
     _require_memory(search, 0)
-    refined = refine(search, randomized(search))
-    if refined.n_axes and refined.singular_values[refined.n_axes - 1] < 1e-4:
-        # Telling small axes from null ones takes vectors that are already in order.
-        refined = refine(search, refined.right)
+    refined = _refined_in_order(search, randomized(search))
     if search.residual > search.tol:
         warn(
             f"solver='randomized' stopped at a residual of {search.residual:.1e}, above "
             f"tol={search.tol:g}, so the axes are approximate. Use solver='auto' for exact ones."
         )
+    return refined
+
+
+def _refined_in_order(search: Search, block: Array) -> Refined:
+    """Refine again if some axes are small: they are only exact from vectors already in order."""
+    refined = refine(search, block)
+    if refined.singular_values[search.n_axes - 1] < _SMALL_AXIS:
+        return refine(search, refined.right)
     return refined
 
 

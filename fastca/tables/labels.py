@@ -133,9 +133,13 @@ def _moved(counts: Any, targets: np.ndarray, n_columns: int) -> Any:
         return counts.with_columns_moved(_moved, targets, n_columns)
     if is_gpu_table(counts):
         return with_columns_moved(counts, targets, n_columns)
-    known = np.flatnonzero(targets >= 0)
-    moves = np.ones(len(known)), (known, targets[known])
-    return counts @ sp.csr_array(moves, shape=(len(targets), n_columns))
+    matrix = counts.tocsr()
+    if np.any(targets < 0):
+        matrix, targets = matrix[:, targets >= 0], targets[targets >= 0]
+    indices = targets.astype(sp.get_index_dtype(matrix.indptr, maxval=n_columns)).take(
+        matrix.indices
+    )
+    return sp.csr_array((matrix.data, indices, matrix.indptr), shape=(counts.shape[0], n_columns))
 
 
 def _total(counts: Any) -> float:

@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
+from benchmarks.generate import text_like
 from fastca import CA, ConvergenceError
 from fastca.base.arrays import to_host
 from tests.engine import hard_tables
@@ -128,6 +129,25 @@ def test_randomized_drops_null_axes(place, name):
     assert_allclose(
         to_host(model.singular_values_), hard_reference(name).singular_values, rtol=1e-7
     )
+
+
+@pytest.mark.parametrize("n_components", [12, None])
+@pytest.mark.parametrize("shape", [(340, 310), (310, 340)], ids=["tall", "wide"])
+def test_a_spectrum_that_falls_through_rounding_level(place, shape, n_components):
+    gaps = np.subtract.outer(*(np.linspace(0, 1, length) for length in shape))
+    table = np.exp(-((gaps / 0.4) ** 2))
+    model = CA(n_components).fit(place(table))
+    expected = dense_ca(table).singular_values[:n_components]
+    assert expected[-1] < 1e-7
+    assert_allclose(to_host(model.singular_values_), expected, rtol=1e-7, atol=1e-13)
+    for points in model.rows_, model.columns_:
+        assert_allclose(to_host(points.contributions).sum(axis=0), 1, rtol=1e-3)
+
+
+def test_the_rounding_of_long_sums_stays_in_the_null_axis(place):
+    table = text_like(300_000, 12, seed=7, mean_length=5)
+    model = CA(None).fit(place(table))
+    assert_allclose(to_host(model.singular_values_), dense_ca(table).singular_values, rtol=1e-10)
 
 
 def test_three_by_two(place):
