@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import pytest
+import scipy.sparse as sp
 
+from benchmarks.generate import shape_for, text_like
 from tests.shared import SHARED
 
 
@@ -18,9 +20,16 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("axes_to_time", map(int, axes), scope="module", ids=axes)
 
 
-@pytest.fixture(scope="session")
-def table_files(pytestconfig):
-    return sorted((pytestconfig.getoption("--tables") or SHARED / "tables").glob("*.npz"))
+@pytest.fixture(scope="module")
+def tables(pytestconfig):
+    """The folder's tables above a million nonzeros, or generated ones if no folder was named."""
+    folder = pytestconfig.getoption("--tables")
+    paths = sorted((folder or SHARED / "tables").glob("*.npz"))
+    found = {path.stem: sp.csr_array(sp.load_npz(path)) for path in paths}
+    large = {name: table for name, table in found.items() if table.nnz > 10**6}
+    if folder and not large:
+        pytest.fail(f"{folder} has no .npz table above a million nonzeros")
+    return large or {f"generated {size:.0e}": text_like(*shape_for(size)) for size in (2e6, 2e7)}
 
 
 @pytest.fixture(autouse=True)

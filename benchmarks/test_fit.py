@@ -10,7 +10,6 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
-from benchmarks.generate import shape_for, text_like
 from benchmarks.peers import Residuals, svds_ca
 from benchmarks.timing import beside, fastest, peak_bytes
 from fastca import CA
@@ -19,15 +18,6 @@ from tests.shared import shared_path
 pytestmark = pytest.mark.filterwarnings("ignore:The table has .* empty")
 
 TOL = CA().tol
-
-
-@pytest.fixture(scope="module")
-def tables(table_files):
-    """The folder's tables above a million nonzeros, or generated ones where there are none."""
-    found = {path.stem: sp.csr_array(sp.load_npz(path)) for path in table_files}
-    return {name: table for name, table in found.items() if table.nnz > 10**6} or {
-        f"generated {size:.0e}": text_like(*shape_for(size)) for size in (2e6, 2e7)
-    }
 
 
 def compare_with_svds(table, n_axes):
