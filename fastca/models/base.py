@@ -15,6 +15,7 @@ from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.svd import SOLVERS, Decomposition, truncated_svd
 from fastca.results.points import Points
 from fastca.results.summary import Summary, poles_table
+from fastca.tables.adapters import is_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,6 +111,13 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self.total_inertia_ = float(to_host(columns.inertias).sum())
         self.solver_residuals_ = like(svd.residuals, columns.singular_values)
         self.n_iter_, self.solver_, self.device_ = svd.n_passes, svd.solver, device
+
+    def _keep_feature_names(self, X: Any, n_columns: int) -> None:
+        """Set what scikit-learn checks new input against."""
+        self.n_features_in_ = n_columns
+        vars(self).pop("feature_names_in_", None)
+        if is_frame(X) and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.asarray(X.columns, dtype=object)
 
     def axes_frame(self) -> "pd.DataFrame":
         """Return a row for each axis: its inertia, and how many points stand behind it."""

@@ -151,7 +151,14 @@ class CA(Analysis):
         similar table with the same columns, can save passes and does not change the result.
         """
         self._check_parameters()
-        table = as_table(X, row_labels, column_labels, canonical=False)
+        self._fit(as_table(X, row_labels, column_labels, canonical=False), subset_rows, start)
+        self._keep_feature_names(X, len(self.columns_))
+        return self
+
+    def _fit(
+        self, table: Table, subset_rows: Any, start: Analysis | None, *, quiet: bool = False
+    ) -> None:
+        """Fit a validated table. `quiet` is for resamples, in which empty points are no news."""
         table = with_lazy_rows(table, self.lazy_rows, self.n_components)
         with self._open(table) as products:
             row_totals, column_totals = products.totals()
@@ -178,17 +185,12 @@ class CA(Analysis):
             )
 
         empty = empty_note(row_points, column_points)
-        if empty:
+        if empty and not quiet:
             warn(empty)
         home = way_home(table.counts)
         self._keep(row_points.moved(home), column_points.moved(home), svd, products.device)
         self.total_count_ = total
         self.notes_ = (*table.notes, *filter(None, (empty, blocks)))
-        self.n_features_in_ = table.shape[1]
-        vars(self).pop("feature_names_in_", None)
-        if is_frame(X) and all(isinstance(name, str) for name in X.columns):
-            self.feature_names_in_ = np.asarray(X.columns, dtype=object)
-        return self
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
         """Fit, and return a copy of the rows' `coordinates`."""

@@ -100,9 +100,10 @@ def confidence_ellipses(
     labels : the points that get an ellipse; by default all
     """
     check_side(side)
-    if getattr(model, "power", 1) != 1:
+    # A TextCA's power may be "auto", and power_ is what that became.
+    if (power := getattr(model, "power_", getattr(model, "power", 1))) != 1:
         raise ValueError(
-            f"With power={model.power:g} the cells are not counts, so their multinomial covariance "
+            f"With power={power:g} the cells are not counts, so their multinomial covariance "
             "does not apply. Fit with power=1."
         )
     own, onto = (model.rows_, model.columns_)[:: 1 if side == "rows" else -1]

@@ -15,7 +15,6 @@ from fastca.stats.inputs import (
     fitted_table,
     host_table,
     label_index,
-    margins,
     per_cell,
 )
 
@@ -44,7 +43,7 @@ def group_ellipses(
     if len(plane) != 2:
         raise ValueError(f"Ellipses need two axes, but axes={axes!r}.")
     table = host_table(table)
-    grouping = Grouping.of(groups, margins(table.counts)[0] > 0)
+    grouping = Grouping.of(groups, table)
     if len(rows) == table.shape[0] and not _are_groups(rows, grouping):
         fitted_table(model, table)
         sizes, positions = rows.masses, rows.principal[:, plane]

@@ -8,8 +8,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from fastca.base.errors import listed
-from fastca.stats.inputs import fitted_clouds, fitted_table, label_index
-from fastca.tables.labels import as_labels
+from fastca.stats.inputs import fitted_clouds, fitted_table, label_index, margins
+from fastca.tables.labels import as_labels, check_same_order
 from fastca.tables.table import Table
 
 
@@ -21,14 +21,16 @@ class Grouping:
     names: np.ndarray
 
     @classmethod
-    def of(cls, groups: Any, is_filled: np.ndarray) -> "Grouping":
+    def of(cls, groups: Any, documents: Table) -> "Grouping":
         """Sort the groups (a categorical keeps its order), leaving out empty documents."""
-        labels = as_labels(groups, len(is_filled), "groups")
+        labels = as_labels(groups, documents.shape[0], "groups")
+        check_same_order(groups, documents.row_labels)
         # NumPy would lose a categorical's order, and make floats of integers with gaps.
         is_pandas = isinstance(getattr(groups, "dtype", None), pd.api.extensions.ExtensionDtype)
         codes, names = pd.factorize(groups if is_pandas else labels, sort=True)
         if not len(names):
             raise ValueError("No document has a group: every entry of groups is missing")
+        is_filled = margins(documents.counts)[0] > 0
         return cls(np.where(is_filled, codes, -1), np.asarray(names))
 
     @property

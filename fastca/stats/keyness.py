@@ -42,7 +42,7 @@ def keywords(
         raise ValueError(f"alpha must lie between 0 and 1, such as 0.05, or be None; got {alpha!r}")
     table = host_table(table)
     lengths = margins(table.counts)[0]
-    grouping = Grouping.of(groups, lengths > 0)
+    grouping = Grouping.of(groups, table)
     if np.count_nonzero(grouping.sizes) < 2:
         raise ValueError("Keywords need at least two groups with non-empty documents to compare")
 

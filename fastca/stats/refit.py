@@ -1,6 +1,5 @@
 """Fitting a model's analysis again, to a resampled table."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from fastca.base.arrays import to_host
 from fastca.base.progress import progress_bar
 from fastca.stats.inputs import margins
+from fastca.tables.adapters import as_table
 
 # Sampling moves the axes far more than this residual does.
 _TOL = 1e-3
@@ -29,9 +29,8 @@ def refit(model: Any, counts: Any, rows: np.ndarray | None = None, **changes: An
             return None
     solving = {"solver": "auto", "tol": _TOL, "max_iter": None, "progress": False}
     twin = clone(model).set_params(subset_columns=subset_columns, **solving, **changes)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The table has .* empty", UserWarning)
-        return twin.fit(counts, subset_rows=subset_rows, start=model)
+    twin._fit(as_table(counts, canonical=False), subset_rows, start=model, quiet=True)
+    return twin
 
 
 def _subset(points: Any) -> np.ndarray | None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fastca.base.arrays import to_host
 from fastca.stats.grouping import Grouping, fitted_groups
-from fastca.stats.inputs import check_count, fitted_table, host_table, margins
+from fastca.stats.inputs import check_count, fitted_table, host_table
 from fastca.stats.matching import Axes, Comparison, by_random_axes, near_ties
 from fastca.stats.refit import refit, rounds
 
@@ -98,7 +98,7 @@ class _Sampler:
         else:
             table = host_table(table)
             self._counts = table.counts
-            grouping = Grouping.of(groups, margins(table.counts)[0] > 0)
+            grouping = Grouping.of(groups, table)
             self._grouping = fitted_groups(model, table, grouping)
             strata = self._grouping.codes
         self.members = np.flatnonzero(strata >= 0)

@@ -1,5 +1,6 @@
 """Labels: storing them, finding them, and lining up two tables by them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +18,11 @@ from fastca.tables.table import Table
 
 def as_labels(labels: Any, length: int, name: str) -> np.ndarray:
     """Return a one-dimensional copy of `labels`, with each label keeping its type."""
-    if isinstance(labels, str | set | frozenset) or not hasattr(labels, "__iter__"):
-        raise ValueError(f"{name} must be a sequence of labels, got {labels!r}")
+    # A mapping's keys, as in CountVectorizer's vocabulary_, are not in the table's order.
+    if isinstance(labels, str | set | frozenset | Mapping) or not hasattr(labels, "__iter__"):
+        raise ValueError(
+            f"{name} must be a sequence of labels in the table's order, got {labels!r:.60}"
+        )
     array = _label_array(labels)
     if len(array) != length:
         raise ValueError(f"{name} has length {len(array):,}, but the table needs {length:,} labels")
@@ -89,6 +93,18 @@ def are_comparable(labels: np.ndarray | None, fitted: np.ndarray) -> bool:
 
 def are_equal(labels: np.ndarray, fitted: np.ndarray) -> bool:
     return _index(labels).equals(_index(fitted))
+
+
+def check_same_order(groups: Any, labels: Any) -> None:
+    """Refuse a Series of groups whose index holds the documents' labels in another order."""
+    if labels is None or not hasattr(groups, "iloc") or len(groups) != len(labels):
+        return
+    own, wanted = (_index(_label_array(names)) for names in (groups.index, labels))
+    if not own.equals(wanted) and own.isin(wanted).all():
+        raise ValueError(
+            "groups has the documents' labels as its index, in another order. Groups go by "
+            "position: pass groups.loc[labels], or groups.to_numpy() if their order is right."
+        )
 
 
 def align_columns(table: Table, fitted: np.ndarray, noun: str) -> Table:

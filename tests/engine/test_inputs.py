@@ -242,3 +242,8 @@ def test_what_cannot_fit_in_memory_is_refused(settings):
 def test_a_huge_declared_shape_is_refused():
     with pytest.raises(ValueError, match=r"would need about [\d,.]+ GB"):
         CA().fit(sp.coo_array(([1, 1], ([0, 1], [0, 1])), shape=(10**13, 10**13)))
+
+
+def test_a_vocabulary_is_not_taken_for_labels():
+    with pytest.raises(ValueError, match=r"column_labels .* in the table's order"):
+        CA().fit([[3, 1], [1, 3]], column_labels={"wine": 1, "beer": 0})

@@ -3,9 +3,10 @@ import pytest
 from matplotlib.path import Path
 from numpy.testing import assert_allclose
 
-from fastca import CA
+from fastca import CA, TextCA
 from fastca.stats.ellipses import Ellipses, confidence_ellipses, radius_for
 from tests.plot.samples import DRINKS
+from tests.text.corpora import topical_texts
 
 
 def test_axes_and_angle_follow_from_the_covariance():
@@ -70,3 +71,12 @@ def test_empty_rows_get_none_and_a_single_column_row_gets_a_dot():
 def test_refusals(parameters, options, message):
     with pytest.raises(ValueError, match=message):
         confidence_ellipses(CA(**parameters).fit(DRINKS), DRINKS, **options)
+
+
+def test_a_text_model_is_judged_by_the_power_that_it_used():
+    texts, groups = topical_texts()
+    by_group, by_document = TextCA().fit(texts, groups=groups), TextCA().fit(texts)
+    centres = confidence_ellipses(by_group, by_group.table_).centres
+    assert_allclose(centres, by_group.rows_.principal, atol=1e-9)
+    with pytest.raises(ValueError, match=r"With power=0\.5"):
+        confidence_ellipses(by_document, by_document.counts_)

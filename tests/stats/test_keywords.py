@@ -192,3 +192,13 @@ def test_the_most_characteristic_columns_include_absent_ones(monkeypatch):
 def test_characteristic_columns_need_whole_counts():
     with pytest.raises(ValueError, match="whole counts"):
         stats.characteristic_columns([[1.5, 2], [3, 4]])
+
+
+def test_groups_in_another_order_are_refused():
+    table = pd.DataFrame([[3, 1]] * 10 + [[1, 3]] * 10).rename(index="doc{}".format)
+    groups = pd.Series(["a"] * 10 + ["b"] * 10, table.index)
+    assert stats.keywords(table, groups).term.tolist() == [0, 1]
+    with pytest.raises(ValueError, match="another order"):
+        stats.keywords(table, groups[::-1])
+    with pytest.raises(ValueError, match="in the table's order"):
+        stats.keywords(table, groups.to_dict())

@@ -1,5 +1,7 @@
 """Stability, permutation tests and group ellipses: quiet on noise, and sure of planted axes."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
 from fastca import CA, stats
+from fastca.linalg.search import Search
 from fastca.stats import permutation
 from tests.stats.corpora import blocks_of_signs, documents, planted_shares, zipf
 
@@ -203,3 +206,11 @@ def test_ellipses_pass_over_missing_groups_empty_documents_and_small_groups(sett
     pd.testing.assert_frame_equal(ellipses.to_frame(), plain.to_frame())
     assert ellipses.labels.tolist() == ["a", "b", "c", "d"]
     assert_allclose(ellipses.centres, model.rows_.principal[:4, ::-1])
+
+
+def test_refits_leave_the_warning_filters_of_other_threads_alone(monkeypatch):
+    counts = np.column_stack([planted([0.5]).toarray(), np.arange(160) == 0])
+    model, before, seen = CA(1).fit(counts), list(warnings.filters), []
+    monkeypatch.setattr(Search, "count_pass", lambda _: seen.append(warnings.filters == before))
+    stats.stability(model, counts, n_resamples=1)  # One half lacks the last column.
+    assert set(seen) == {True}
