@@ -62,7 +62,7 @@ class TextProjection(Analysis):
         """Return supplementary points for new texts, or for a table of their counts."""
         check_is_fitted(self)
         terms = self.columns_.labels
-        if len(shape := getattr(X, "shape", ())) == 2 and shape[1] > 1:
+        if len(getattr(X, "shape", ())) == 2 and X.shape[1] > 1:
             given = as_table(X, labels)
             counts = as_table(align_columns(given, terms, "term"))
             unknown = given.counts.sum(axis=1) - counts.counts.sum(axis=1)

@@ -99,7 +99,12 @@ def _add_panel(ax: Axes, entries: list[Any]) -> None:
     column = VPacker(
         children=entries, sep=13 if len(entries) <= _FEW_GROUPS + 1 else 3, align="left"
     )
-    place = {"bbox_to_anchor": (1.025, 1), "bbox_transform": ax.transAxes, "borderpad": 0, "pad": 0}
+    place: Any = {
+        "bbox_to_anchor": (1.025, 1),
+        "bbox_transform": ax.transAxes,
+        "borderpad": 0,
+        "pad": 0,
+    }
     panel = AnchoredOffsetbox("upper left", child=column, frameon=False, **place)
     panel.set(gid="groups", clip_on=False)
     ax.add_artist(panel)

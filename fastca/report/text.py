@@ -9,6 +9,7 @@ import pandas as pd
 from fastca import stats
 from fastca.report.sections import Section, clipped
 from fastca.results.layers import GROUP_COLOURS, axis_titles
+from fastca.results.scalings import Side
 from fastca.results.summary import short_label
 from fastca.results.text_layers import text_layers as layers
 
@@ -102,7 +103,9 @@ def _stability(model: Any) -> Iterator[Section]:
 
 def _clusters(model: Any) -> Iterator[Section]:
     tables = {}
-    for side, noun in (("rows", model.unit_), ("columns", "words"))[model.unit_ == "words" :]:
+    sides: dict[str, Side] = {model.unit_: "rows"}
+    sides["words"] = "columns"  # With a window the rows are the words again.
+    for noun, side in sides.items():
         if getattr(model, f"{side}_").active.sum() >= _FEWEST_TO_CLUSTER:
             frame = stats.text_clusters(model, side=side).to_frame()
             if "keywords" in frame:

@@ -70,7 +70,8 @@ def _number_words(
     shift = np.uint64(64 - trailing_zeros(len(slots)))
     n_words = n_spelled = 0
     for token in range(len(spans)):
-        start, length = np.int64(spans[token, 0]), np.int64(spans[token, 1] - spans[token, 0])
+        start: Any = np.int64(spans[token, 0])
+        length: Any = np.int64(spans[token, 1]) - start
         head = octets[start] & _FIRST_BYTES[min(length, 8)]
         tail = octets[start + 8] & _FIRST_BYTES[min(max(length - 8, 0), 8)]
         key = head * _GOLDEN_RATIO + tail

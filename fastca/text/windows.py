@@ -160,10 +160,12 @@ def _with_neighbours(
     shares = np.linspace(0, work.sum(), min(work.sum() // _CELLS_PER_BAND, _MOST_BANDS) + 1, False)
     bands = list(pairwise(np.unique([*np.searchsorted(np.cumsum(work), shares), n_terms])))
     starts = np.zeros(n_terms + 1, np.int32 if room.sum() < 2**31 else np.int64)
-    columns, values = _cells(room.sum(), weights)
+    # Most pairs are repeats, so the result grows in place, band by band, to the size that it needs.
+    columns, values = _cells(min(room.sum(), counts.nnz + 4 * _CELLS_PER_BAND), weights)
     for (start, stop), (ends, *cells) in zip(bands, pool.map(count_band, bands), strict=True):
         starts[start : stop + 1] = starts[start] + ends
         for whole, part in zip((columns, values), cells, strict=True):
+            whole.resize(max(len(whole), starts[stop]), refcheck=False)
             whole[starts[start] : starts[stop]] = part[: ends[-1]]
     columns.resize(starts[-1], refcheck=False)
     values.resize(starts[-1], refcheck=False)
