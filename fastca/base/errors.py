@@ -1,13 +1,14 @@
 """The package's own exceptions, and the wording that messages share."""
 
 import inspect
+import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from traceback import walk_stack
 from typing import Any
 
-_PACKAGE = str(Path(__file__).parents[1])
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 
 
 class ConvergenceError(RuntimeError):

@@ -18,12 +18,13 @@ from fastca.results.layers import Layer
 from fastca.results.lazy import LazyPoints
 from fastca.results.points import Points
 from fastca.results.summary import short_label, text_table
+from fastca.storage.archive import companions, record_companions
 from fastca.storage.atomic import new_files
 from fastca.storage.csv_files import write_csv
 from fastca.tables.table import Table
 
 _REPORT = "report.html"
-_ROW_FILES = "rows.csv", "rows.parquet", "supplementary_rows.parquet"
+_LAZY_ROW_FILES = "rows.parquet", "supplementary_rows.parquet"
 _BATCH_COORDINATES = 1 << 18
 _PRINTED_POINTS = 20
 _PRINTED_AXES = 4
@@ -53,13 +54,14 @@ def present(
         return
     frames = frames or {}
     # An earlier run's files would otherwise pass for this one's.
-    stale = [_REPORT, *_ROW_FILES, *frames] if (args.out / MODEL_FILE).exists() else []
+    earlier = args.out / MODEL_FILE
+    stale = [_REPORT, *companions(earlier)] if earlier.exists() else []
     with new_files(args.out, stale=stale) as folder:
         write_csv(folder / "axes.csv", [model.axes_frame()])
         for side, active in ("rows", model.rows_), ("columns", model.columns_):
             projected = [points for name, points in supplementary if name == side]
             if isinstance(active, LazyPoints):
-                for name, points in zip(_ROW_FILES[1:], [active, *projected], strict=False):
+                for name, points in zip(_LAZY_ROW_FILES, [active, *projected], strict=False):
                     write_parquet(points, folder / name, progress=shows_progress(args))
             else:
                 write_points(folder / f"{side}.csv", [active, *projected], shows_progress(args))
@@ -73,6 +75,7 @@ def present(
         elif not args.no_report:
             _write_report(folder / _REPORT, model, table, [*supplementary, *layers], sections)
         names = sorted(file.name for file in folder.iterdir())
+        record_companions(folder / MODEL_FILE, names)
         refuse_overwriting_input(args, [*names, *stale])
     say(f"\nWrote {', '.join(names)} to {args.out}")
 

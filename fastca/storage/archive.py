@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from fastca.storage.state import Decoder, Encoder
 FORMAT_VERSION = 1
 _FORMAT = "fastca model"
 _MANIFEST = "model.json"
+_COMPANIONS = "companions.txt"
 
 
 def save_model(model: Any, path: str | PathLike[str]) -> None:
@@ -64,3 +65,19 @@ def read_model(path: Path, find_class: Callable[[str], type]) -> Any:
         f"{manifest['format_version']}. This is fastca {__version__}, which reads up to version "
         f"{FORMAT_VERSION}: upgrade it."
     )
+
+
+def record_companions(path: Path, names: Iterable[str]) -> None:
+    """List, in a saved model, the files that were written with it."""
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr(zipfile.ZipInfo(_COMPANIONS), "\n".join(names))
+
+
+def companions(path: Path) -> list[str]:
+    """Return those of the recorded files that are still beside a model; none without a record."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.read(_COMPANIONS).decode().splitlines()
+    except (*DAMAGE, OSError, KeyError, ValueError):
+        return []
+    return [file.name for file in path.parent.iterdir() if file.name in names]

@@ -178,6 +178,16 @@ def test_an_earlier_report_does_not_outlive_its_model(run, folder):
     assert not (folder / "r/report.html").exists()
 
 
+def test_only_what_an_earlier_run_wrote_is_removed(run, folder):
+    answers = np.random.default_rng(0).integers(3, size=(40, 3))
+    pd.DataFrame(answers, columns=["a", "b", "c"]).to_csv("survey.csv", index=False)
+    (folder / "groups.csv").write_text("my own")
+    for command in "mca survey.csv", "mca survey.csv", "fit table.csv":
+        run(f"{command} -o . --no-report")
+        assert (folder / "categories.csv").exists() == command.startswith("mca")
+    assert (folder / "groups.csv").read_text() == "my own"
+
+
 def test_progress_is_for_terminals(run, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     for option, shown in ("", True), ("--quiet", False):
