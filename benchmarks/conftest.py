@@ -17,7 +17,7 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "axes_to_time" in metafunc.fixturenames:
         axes = metafunc.config.getoption("--axes").split(",")
-        metafunc.parametrize("axes_to_time", map(int, axes), scope="module", ids=axes)
+        metafunc.parametrize("axes_to_time", list(map(int, axes)), scope="module", ids=axes)
 
 
 @pytest.fixture(scope="module")
