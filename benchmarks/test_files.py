@@ -1,8 +1,5 @@
 """Readers, writers and the command's start-up, each beside what a user would otherwise write."""
 
-import subprocess
-import sys
-import time
 from functools import partial
 
 import numpy as np
@@ -12,24 +9,11 @@ from scipy import sparse
 
 import fastca
 from benchmarks.generate import shape_for, text_like
+from benchmarks.timing import beside, python
 from fastca.cli.results import write_points
 from fastca.io import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:The table has .* empty")
-
-
-def beside(benchmark, ours, peer, rounds=2):
-    """Time both, record the peer's best time over ours, and return both answers."""
-    answer = benchmark.pedantic(ours, rounds=rounds)
-    seconds = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        expected = peer()
-        seconds.append(time.perf_counter() - start)
-    benchmark.extra_info["peer_seconds"] = min(seconds)
-    if benchmark.stats:
-        benchmark.extra_info["speedup"] = min(seconds) / benchmark.stats.stats.min
-    return answer, expected
 
 
 def names(prefix, count):
@@ -113,11 +97,6 @@ def test_save_and_load(benchmark, tmp_path, model):
 
     loaded, expected = beside(benchmark, ours, with_pickle, 5)
     assert loaded.columns_.to_frame().equals(expected.columns_.to_frame())
-
-
-def python(*arguments):
-    command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, check=True, text=True).stdout
 
 
 def test_help(benchmark):

@@ -3,9 +3,6 @@
 There is no peer here: each time is also given as a multiple of the plain CSR fit of its table.
 """
 
-import os
-import subprocess
-import sys
 from functools import cache
 
 import numpy as np
@@ -18,7 +15,7 @@ from numpy.testing import assert_allclose
 import fastca
 from benchmarks.generate import shape_for, text_like
 from benchmarks.peers import Residuals
-from benchmarks.timing import fastest
+from benchmarks.timing import fastest, python
 from fastca import CA
 
 pytestmark = pytest.mark.filterwarnings("ignore:The table has .* empty")
@@ -131,13 +128,6 @@ def test_save_and_load(benchmark, tmp_path, name):
     model, path = fitted(name)[1], tmp_path / "model.fastca"
     loaded = timed(benchmark, name, lambda: model.save(path) or fastca.load(path))
     assert np.array_equal(loaded.rows_.principal, model.rows_.principal)
-
-
-def python(*arguments, **environment):
-    command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(
-        command, env=os.environ | environment, check=True, capture_output=True, text=True
-    ).stdout
 
 
 @pytest.mark.parametrize("name", ["__version__", "CA", "TextCA", "MCA", "stats", "plot"])

@@ -1,5 +1,8 @@
 """Timing fastca and a peer in one run."""
 
+import os
+import subprocess
+import sys
 import time
 import tracemalloc
 
@@ -32,3 +35,11 @@ def peak_bytes(run):
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def python(*arguments, **environment):
+    """Run a fresh interpreter, and return what it printed."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(
+        command, env=os.environ | environment, check=True, capture_output=True, text=True
+    ).stdout

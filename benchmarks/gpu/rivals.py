@@ -6,8 +6,9 @@ import numpy as np
 from array_api_compat import array_namespace
 
 from fastca.backends.gpu import cupy
-from fastca.backends.tiles import Tile, per_cell, with_values
+from fastca.backends.tiles import Tile
 from fastca.base.arrays import divide, like
+from fastca.base.csr import per_cell, with_values
 
 _NON_TRANSPOSE, _CSR_ALG2, _CSR_ALG3 = 0, 6, 12
 

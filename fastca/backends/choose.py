@@ -10,7 +10,7 @@ from fastca.backends.placement import choose_gpu, is_row_blocks
 from fastca.backends.plain import PlainProducts
 from fastca.backends.products import Products
 from fastca.backends.team import Team, thread_count
-from fastca.backends.tiles import with_values
+from fastca.base.csr import with_values
 
 FUSED_FROM_NONZEROS = 250_000
 """Smaller tables never wait for numba to load or compile."""

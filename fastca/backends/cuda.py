@@ -7,8 +7,8 @@ from array_api_compat import array_namespace
 from fastca.backends.gpu import Gpu, cupy, cupy_sparse
 from fastca.backends.plain import CELLS_AT_A_TIME, PlainProducts
 from fastca.backends.team import Team
-from fastca.backends.tiles import row_blocks, with_values
 from fastca.base.arrays import Array, is_gpu_array
+from fastca.base.csr import row_ranges, with_values
 from fastca.base.memory import in_gigabytes
 
 CELLS_PER_BLOCK = 2**28
@@ -61,7 +61,7 @@ def memory_needed(matrix: Any, power: float, n_axes: int) -> int:
 
 def _blocks_on_gpu(matrix: Any, power: float) -> list[Any]:
     blocks = []
-    for _, cells, indptr in row_blocks(_moved_here(matrix.indptr), CELLS_PER_BLOCK):
+    for _, cells, indptr in row_ranges(_moved_here(matrix.indptr), CELLS_PER_BLOCK):
         values, indices = _moved_here(matrix.data[cells]), _moved_here(matrix.indices[cells])
         # Unlike csr_array, csr_matrix narrows int64 indices to int32 where they fit.
         block = cupy_sparse().csr_matrix(

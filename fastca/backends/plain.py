@@ -9,8 +9,9 @@ import scipy.sparse as sp
 from array_api_compat import array_namespace, device
 
 from fastca.backends.products import Products, Weights, split_squares, with_absent_cells
-from fastca.backends.tiles import Tile, coordinates, per_cell, with_values
+from fastca.backends.tiles import Tile
 from fastca.base.arrays import Array, to_host
+from fastca.base.csr import coordinates, per_cell, with_values
 
 CELLS_AT_A_TIME = 2**24
 """Work cell by cell makes about 64 bytes of temporaries for each."""

@@ -4,6 +4,7 @@ import inspect
 import os
 import warnings
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from traceback import walk_stack
 from typing import Any
@@ -44,3 +45,9 @@ def listed(labels: Sequence[Any] | Any, most: int = 5) -> str:
     """Return the first few labels, quoted, and how many more there are."""
     shown = ", ".join(quoted(label) for label in labels[:most])
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def did_you_mean(name: Any, known: Sequence[Any] | Any) -> str:
+    """Return a sentence to append, if one of the first known names is close to this one."""
+    close = get_close_matches(str(name), map(str, known[:100_000]), 1)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -12,7 +12,6 @@ import pandas as pd
 from fastca.base.errors import counted, warn
 from fastca.base.progress import progress_bar
 from fastca.cli.options import shows_progress
-from fastca.io.blocks import write_parquet
 from fastca.models.loading import MODEL_FILE
 from fastca.results.layers import Layer
 from fastca.results.lazy import LazyPoints
@@ -21,6 +20,7 @@ from fastca.results.summary import short_label, text_table
 from fastca.storage.archive import companions, record_companions
 from fastca.storage.atomic import new_files
 from fastca.storage.csv_files import write_csv
+from fastca.storage.parquet import write_parquet
 from fastca.tables.table import Table
 
 _REPORT = "report.html"

@@ -1,11 +1,12 @@
-"""Readers: from a user's file to a labelled table."""
+"""Readers: from a user's file to a labelled table, documents or answers."""
 
 from fastca.io.batches import Records
-from fastca.io.blocks import open_blocks, write_parquet
+from fastca.io.blocks import open_blocks
 from fastca.io.documents import read_documents
 from fastca.io.records import open_records
 from fastca.io.survey import read_survey
 from fastca.io.tables import read_table
+from fastca.storage.parquet import write_parquet
 
 __all__ = [
     "Records",

@@ -88,6 +88,10 @@ class Records(ABC):
         """Return all the batches as one frame, with the header's names on its columns."""
         frames = list(self.batches(columns))
         if not frames:
-            raise ValueError(f"{self.path} has no rows under its header.")
+            raise no_rows(self.path)
         frame = pd.concat(frames)
         return frame.set_axis([self.header[position] for position in frame.columns], axis=1)
+
+
+def no_rows(path: Path) -> ValueError:
+    return ValueError(f"{path} has no rows under its header.")

@@ -1,9 +1,8 @@
-"""Tables larger than memory: a folder of .npz row blocks in, and one Parquet file of points out."""
+"""Tables larger than memory: a folder of .npz row blocks."""
 
 import re
 import zipfile
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,16 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from fastca.base.extras import require
-from fastca.base.progress import progress_bar
-from fastca.io.matrices import LABEL_FILES, read_labels, read_npz
-from fastca.results.points import Points
-from fastca.storage.atomic import new_file
+from fastca.io.label_files import File, label_file, labelled
+from fastca.io.matrices import read_npz
 from fastca.storage.npy import DAMAGE, read_array
 from fastca.tables.table import Table
-
-File = str | PathLike[str]
-
-_COORDINATES_PER_ROW_GROUP = 2**20
 
 
 class _Header(NamedTuple):
@@ -70,11 +63,9 @@ def open_blocks(
     }
     chunks = tuple(header.n_rows for header in headers.values()), (n_columns,)
     counts = da.Array(graph, name, chunks, meta=sparse.csr_matrix((0, 0)))
-    return Table(
-        counts,
-        _labels(folder, row_labels, counts.shape[0], "row", encoding),
-        _labels(folder, column_labels, counts.shape[1], "column", encoding),
-    )
+    row_labels = row_labels or label_file(folder, "", "row")
+    column_labels = column_labels or label_file(folder, "", "column")
+    return labelled(Table(counts), row_labels, column_labels, encoding)
 
 
 def _block_files(folder: Path) -> list[Path]:
@@ -114,34 +105,3 @@ def _read_block(path: Path, header: _Header) -> Any:
     if block.format != "csr":
         block = block.astype(np.float64)  # Small integers would wrap as duplicates add up.
     return sparse.csr_matrix(block)
-
-
-def _labels(folder: Path, given: File | None, count: int, noun: str, encoding: str | None) -> Any:
-    names = (f"{kind}.txt{end}" for kind in LABEL_FILES[noun] for end in ("", ".gz"))
-    path = given or next(filter(Path.is_file, map(folder.joinpath, names)), None)
-    return read_labels(Path(path), count, noun, encoding) if path else None
-
-
-def write_parquet(points: Points, path: File, *, progress: bool = False) -> None:
-    """Write `points.to_frame()` to one Parquet file, which appears whole or not at all.
-
-    Lazy points pass through this process a few blocks at a time.
-    """
-    arrow = require("pyarrow", "parquet", "Writing Parquet")
-    parquet = require("pyarrow.parquet", "parquet", "Writing Parquet")
-    size = _COORDINATES_PER_ROW_GROUP // max(points.principal.shape[1], 1) + 1
-    groups = (
-        arrow.Table.from_pandas(batch.to_frame(), preserve_index=True)
-        for batch in points.batches(size)
-    )
-    bar = progress_bar(f"Writing {Path(path).name}", progress, total=len(points))
-    with bar, new_file(Path(path)) as draft:
-        group = next(groups)
-        # Coordinates never repeat, so dictionaries and compression would only take time.
-        with parquet.ParquetWriter(
-            draft, group.schema, use_dictionary=False, compression={"label": "snappy"}
-        ) as writer:
-            while group is not None:
-                writer.write_table(group)
-                bar.update(len(group))
-                group = next(groups, None)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fastca.base.errors import counted, listed
+from fastca.io.batches import Records, no_rows
 from fastca.io.records import open_records
 from fastca.io.text_files import format_suffix, open_text
 from fastca.text.documents import Document
@@ -100,11 +101,18 @@ def _read_folder(folder: Path, group: str | None, encoding: str | None) -> Corpu
 
     def read() -> Iterator[Document]:
         for name in names:
-            subfolder = name.parts[0] if len(name.parts) > 1 else None
-            groups = {None: None, "folder": subfolder or "", "file": name.as_posix()}
+            # A zip from another system can leave names that are not Unicode, which pandas refuses.
+            label = (
+                name.as_posix().encode(errors="surrogateescape").decode(errors="backslashreplace")
+            )
+            groups = {
+                None: None,
+                "folder": label.split("/")[0] if "/" in label else "",
+                "file": label,
+            }
             with open_text(folder / name, encoding) as stream:
                 text = stream.read()
-            yield Document(text, name.as_posix(), groups[group])
+            yield Document(text, label, groups[group])
 
     skipped = f"Skipped {counted(len(others), 'file')} other than .txt: {listed(others, 3)}."
     return Corpus(read, (skipped,) if others else ())
@@ -157,7 +165,7 @@ def _json_rows(path: Path, encoding: str | None, names: Sequence[str]) -> Iterat
         yield number, *map(record.get, names)
 
 
-def _record_rows(records: Any, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+def _record_rows(records: Records, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     positions = [records.position(name) for name in names]
     for batch in records.batches(sorted(set(positions))):
         yield from zip(batch.index.tolist(), *(batch[p].tolist() for p in positions), strict=True)
@@ -171,7 +179,7 @@ def _longest_column(path: Path, header: list[str], rows: _Rows) -> str:
     names = [name for name in header if header.count(name) == 1]
     sample = list(islice(rows(names), _SAMPLE_ROWS))
     if not sample:
-        raise ValueError(f"{path} has no rows under its header.")
+        raise no_rows(path)
     lengths = [sum(len(_cell(row[k])) for row in sample) for k in range(1, len(names) + 1)]
     longest, runner_up = sorted([*lengths, 0, 0], reverse=True)[:2]
     if longest <= _CLEAR_LEAD * runner_up:

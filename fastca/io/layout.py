@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastca.base.errors import counted, listed
-from fastca.io.batches import Records
+from fastca.io.batches import Records, no_rows
 from fastca.io.numbers import is_number
 
 LAYOUTS = ("auto", "wide", "long", "bare")
@@ -43,7 +43,7 @@ class _Sample:
         with closing(records.batches(cells=size)) as batches:
             batch = next(batches, None)
         if batch is None:
-            raise ValueError(f"{records.path} has no rows under its header.")
+            raise no_rows(records.path)
         cells = batch.to_numpy()[:_SAMPLE_ROWS]
         tabular = (cells != "").sum(axis=1) > 1  # and so no footnote
         self._cells = cells[tabular] if tabular.any() else cells

@@ -1,4 +1,4 @@
-"""Tables that programs write: SciPy's .npz and Matrix Market's .mtx, with labels beside them."""
+"""Tables that programs write: SciPy's .npz and Matrix Market's .mtx."""
 
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +11,11 @@ from scipy import sparse
 
 from fastca.base.errors import TooLargeError, counted, listed
 from fastca.base.memory import require_memory
-from fastca.io.text_files import format_suffix, open_bytes, open_text
+from fastca.io.text_files import open_bytes
 from fastca.storage.npy import DAMAGE, read_array, require_room
 
 # Above the 2²⁴ columns of a large hashing vectoriser.
 LONGEST_UNFILLED_SIDE = 20_000_000
-
-LABEL_FILES = {"row": ("rows",), "column": ("terms", "columns")}
 
 
 def _check_shape(path: Path, shape: Any, cells: int) -> None:
@@ -79,24 +77,3 @@ def read_mtx(path: Path) -> Any:
         raise
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{path} is damaged or is not a Matrix Market file: {error}") from error
-
-
-def labels_beside(path: Path, noun: str) -> Path | None:
-    """Return NAME.rows.txt, or NAME.terms.txt or NAME.columns.txt, compressed or not."""
-    name = path.name[: path.name.lower().rindex(format_suffix(path))]
-    files = (f"{name}.{kind}.txt{end}" for kind in LABEL_FILES[noun] for end in ("", ".gz"))
-    return next(filter(Path.is_file, map(path.with_name, files)), None)
-
-
-def read_labels(path: Path, count: int, noun: str, encoding: str | None) -> np.ndarray:
-    """Return the file's lines, which must be one for each row (or column)."""
-    with open_text(path, encoding) as stream:
-        labels = [line.rstrip("\r\n") for line in stream]
-    while len(labels) > count and not labels[-1]:
-        labels.pop()
-    if len(labels) != count:
-        raise ValueError(
-            f"{path} has {counted(len(labels), 'label')}, but the table has "
-            f"{counted(count, noun)}. Name a file with one on each line with --{noun}-labels."
-        )
-    return np.array(labels, object)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from operator import getitem
 from typing import Any
 
@@ -10,11 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from fastca.base.arrays import is_lazy
+from fastca.base.errors import did_you_mean
+from fastca.tables.labels import labels_or_positions
 from fastca.tables.table import Table
 
 
 def _row_labels(table: Table) -> np.ndarray:
-    return np.arange(table.shape[0]) if table.row_labels is None else table.row_labels
+    return labels_or_positions(table.row_labels, table.shape[0])
 
 
 def has_label(table: Table, names: Sequence[str]) -> np.ndarray:
@@ -31,9 +32,7 @@ def rows_named(table: Table, names: Sequence[str], noun: str) -> np.ndarray:
         return has_label(table, names)
     mask, labels = has_label(table, names), _row_labels(table)
     for name in sorted(set(map(str, names)).difference(map(str, labels[mask]))):
-        near = get_close_matches(name, map(str, labels[:100_000]), 1)
-        hint = f" Did you mean {near[0]!r}?" if near else ""
-        raise ValueError(f"The table has no {noun} labelled {name!r}.{hint}")
+        raise ValueError(f"The table has no {noun} labelled {name!r}.{did_you_mean(name, labels)}")
     return mask
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from fastca.base.errors import counted, listed
 from fastca.base.progress import progress_bar
-from fastca.io.batches import Coded, Records
+from fastca.io.batches import Coded, Records, no_rows
 from fastca.io.header import tidy_labels
 from fastca.io.numbers import BadCell, CountParser, is_number
 from fastca.io.records import open_records
@@ -122,7 +122,7 @@ def _read(records: Records, progress: bool) -> tuple[np.ndarray, list[Coded]]:
             parts.append([Coded(_narrow(codes, texts), texts) for codes, texts in batch])
             bar.update(len(rows))
     if not numbers:
-        raise ValueError(f"{records.path} has no rows under its header.")
+        raise no_rows(records.path)
     return np.concatenate(numbers), list(map(_joined, zip(*parts, strict=True)))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,9 @@ import numpy as np
 from fastca.base.errors import listed
 from fastca.io.blocks import open_blocks
 from fastca.io.cells import read_long, read_wide
+from fastca.io.label_files import File, label_file, labelled
 from fastca.io.layout import find_layout, lacks_header
-from fastca.io.matrices import labels_beside, read_labels, read_mtx, read_npz
+from fastca.io.matrices import read_mtx, read_npz
 from fastca.io.records import open_records
 from fastca.io.selection import has_label, rows_named, select
 from fastca.io.text_files import format_suffix
@@ -19,8 +19,6 @@ from fastca.io.totals import set_totals_aside, warn_of_doubtful_totals
 from fastca.tables.table import Table
 
 _MATRIX_READERS = {".npz": read_npz, ".mtx": read_mtx}
-
-File = str | PathLike[str]
 
 
 def read_table(
@@ -69,9 +67,10 @@ def read_table(
         return _dropped(table, drop_rows, drop_columns, keep_totals=True)
     if read_matrix := _MATRIX_READERS.get(format_suffix(path)):
         table = Table(read_matrix(path))
-        row_labels = row_labels or labels_beside(path, "row")
-        column_labels = column_labels or labels_beside(path, "column")
-        table = _labelled(table, row_labels, column_labels, encoding)
+        prefix = path.name[: path.name.lower().rindex(format_suffix(path)) + 1]
+        row_labels = row_labels or label_file(path.parent, prefix, "row")
+        column_labels = column_labels or label_file(path.parent, prefix, "column")
+        table = labelled(table, row_labels, column_labels, encoding)
         return _dropped(table, drop_rows, drop_columns, keep_totals=True)
 
     records = open_records(
@@ -82,22 +81,12 @@ def read_table(
         records.start_at_header()
     table = (read_long if found.is_long else read_wide)(records, found, decimal, progress)
     table = replace(table, notes=records.notes + found.notes + table.notes)
-    table = _labelled(table, row_labels, column_labels, encoding)
+    table = labelled(table, row_labels, column_labels, encoding)
     unread = set(records.header).difference(records.header[at] for at in found.counts)
     drop_columns = [name for name in drop_columns if name not in unread]
     table = _dropped(table, drop_rows, drop_columns, keep_totals=keep_totals)
     _refuse_blank_labels(path, table)
     return table if keep_totals else warn_of_doubtful_totals(table)
-
-
-def _labelled(table: Table, rows: File | None, columns: File | None, encoding: str | None) -> Table:
-    if rows:
-        labels = read_labels(Path(rows), table.shape[0], "row", encoding)
-        table = replace(table, row_labels=labels)
-    if columns:
-        labels = read_labels(Path(columns), table.shape[1], "column", encoding)
-        table = replace(table, column_labels=labels)
-    return table
 
 
 def _dropped(

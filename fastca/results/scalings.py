@@ -68,10 +68,14 @@ def check_side(side: str) -> None:
         raise ValueError(f"A side is 'rows' or 'columns', not {side!r}.")
 
 
-def axis_positions(axes: int | Sequence[int], n_axes: int) -> list[int]:
-    """Return the array columns of axes that are numbered from 1."""
+def check_has_axes(n_axes: int) -> None:
     if n_axes == 0:
         raise ValueError("The analysis has no axes: the rows and columns are independent.")
+
+
+def axis_positions(axes: int | Sequence[int], n_axes: int) -> list[int]:
+    """Return the array columns of axes that are numbered from 1."""
+    check_has_axes(n_axes)
     numbers = np.atleast_1d(axes).tolist()
     if any(not isinstance(number, int) or not 1 <= number <= n_axes for number in numbers):
         raise ValueError(

@@ -9,7 +9,7 @@ import pandas as pd
 from fastca.base.arrays import divide
 from fastca.base.errors import counted
 from fastca.results.points import Points
-from fastca.results.scalings import Side, check_side
+from fastca.results.scalings import Side, check_has_axes, check_side
 from fastca.results.summary import Summary, short_label
 from fastca.stats.grouping import Grouping
 from fastca.stats.inputs import are_at_odds, check_count, host_table, label_index, telling_labels
@@ -151,8 +151,7 @@ def _check_enough(n_clusters: int, available: int, what: str) -> None:
 
 def _first_axes(points: Points, n_axes: int | None) -> np.ndarray:
     available = points.principal.shape[1]
-    if not available:
-        raise ValueError("The analysis has no axes: the rows and columns are independent.")
+    check_has_axes(available)
     if n_axes is not None:
         check_count(n_axes, "n_axes")
         if n_axes > available:

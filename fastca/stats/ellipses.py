@@ -71,6 +71,14 @@ class Ellipses:
         return len(self.labels)
 
 
+def plane_positions(axes: tuple[int, int], n_axes: int) -> list[int]:
+    """Return the array columns of the two axes, numbered from 1, on which ellipses lie."""
+    positions = axis_positions(axes, n_axes)
+    if len(positions) != 2:
+        raise ValueError(f"Ellipses need two axes, but axes={axes!r}.")
+    return positions
+
+
 def radius_for(level: float) -> float:
     """Return the radius, in standard deviations, that holds this share of a bivariate normal."""
     if not 0 < level < 1:
@@ -108,9 +116,7 @@ def confidence_ellipses(
         )
     own, onto = (model.rows_, model.columns_)[:: 1 if side == "rows" else -1]
     onto = onto.to_host()
-    positions = axis_positions(axes, onto.principal.shape[1])
-    if len(positions) != 2:
-        raise ValueError(f"Ellipses need two axes, but axes={axes!r}.")
+    positions = plane_positions(axes, onto.principal.shape[1])
     table = host_table(table if side == "rows" else host_table(table).T)
     table = align_columns(table, onto.labels, "column" if side == "rows" else "row")
     counts, names = table.counts, labels_or_positions(table.row_labels, table.shape[0])

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln, rel_entr
 
-from fastca.backends.tiles import with_values
 from fastca.base.arrays import divide
+from fastca.base.csr import per_cell, with_values
 from fastca.stats.grouping import Grouping
-from fastca.stats.inputs import per_cell
 from fastca.stats.tails import Deviations
 
 # A term is spread over a group if it is in this many of its documents, and this share of them.

@@ -4,19 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from fastca.backends.tiles import with_values
 from fastca.base.arrays import divide
+from fastca.base.csr import per_cell, with_values
 from fastca.results.points import Points
-from fastca.results.scalings import axis_positions
-from fastca.stats.ellipses import Ellipses, radius_for
+from fastca.stats.ellipses import Ellipses, plane_positions, radius_for
 from fastca.stats.grouping import Grouping, fitted_groups
-from fastca.stats.inputs import (
-    fitted_clouds,
-    fitted_table,
-    host_table,
-    label_index,
-    per_cell,
-)
+from fastca.stats.inputs import fitted_clouds, fitted_table, host_table, label_index
 
 _LEAST_DOCUMENTS = 3
 
@@ -39,9 +32,7 @@ def group_ellipses(
     axes : two axes, numbered from 1
     """
     rows, columns = fitted_clouds(model)
-    plane = axis_positions(axes, model.n_components_)
-    if len(plane) != 2:
-        raise ValueError(f"Ellipses need two axes, but axes={axes!r}.")
+    plane = plane_positions(axes, model.n_components_)
     table = host_table(table)
     grouping = Grouping.of(groups, table)
     if len(rows) == table.shape[0] and not _are_groups(rows, grouping):

@@ -44,11 +44,6 @@ def label_index(labels: Any, name: str | None = None) -> pd.Index:
     return pd.Index(labels, name=name, tupleize_cols=False)
 
 
-def per_cell(counts: Any, row_values: np.ndarray) -> np.ndarray:
-    """Return each row's value once for each cell that a CSR matrix stores in that row."""
-    return np.repeat(row_values, np.diff(counts.indptr))
-
-
 def check_count(value: Any, name: str, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number from {least} up, got {value!r}")

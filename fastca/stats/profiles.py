@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from fastca.backends.tiles import with_values
 from fastca.base.arrays import divide
+from fastca.base.csr import per_cell, with_values
 from fastca.base.errors import counted
 from fastca.base.memory import require_memory
 from fastca.results.scalings import Side, check_side
@@ -21,7 +21,6 @@ from fastca.stats.inputs import (
     label_index,
     labels_of,
     margins,
-    per_cell,
 )
 
 _MOST_CELLS_SHOWN = 10_000

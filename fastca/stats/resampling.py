@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import to_host
+from fastca.results.scalings import check_has_axes
 from fastca.stats.grouping import Grouping, fitted_groups
 from fastca.stats.inputs import check_count, fitted_table, host_table
 from fastca.stats.matching import Axes, Comparison, by_random_axes, near_ties
@@ -52,8 +53,7 @@ def stability(
     check_count(n_resamples, "n_resamples")
     sampler = _Sampler(model, table, groups)
     rng, n_axes = np.random.default_rng(random_state), model.n_components_
-    if not n_axes:
-        raise ValueError("The analysis has no axes: the rows and columns are independent.")
+    check_has_axes(n_axes)
 
     n_vectors = n_axes + _SPARE_AXES
     whole = Axes.of(sampler.fit(model, sampler.members, n_vectors))

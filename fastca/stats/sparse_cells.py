@@ -1,13 +1,12 @@
 """Walking the cells of a CSR table: the stored ones in blocks, the absent ones by weight."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from fastca.stats.inputs import per_cell
+from fastca.base.csr import per_cell, row_ranges
 
 
 class Cells(NamedTuple):
@@ -30,14 +29,11 @@ def stored_cells(counts: Any) -> Cells:
 
 def row_blocks(counts: Any, n_cells: int) -> Iterator[tuple[slice, Any]]:
     """Yield ranges of rows with about `n_cells` stored cells each, and views of those rows."""
-    indptr = counts.indptr
-    cuts = np.searchsorted(indptr, np.arange(n_cells, counts.nnz, n_cells))
-    for start, stop in pairwise([0, *np.unique([*cuts, counts.shape[0]]).tolist()]):
-        cells = slice(indptr[start], indptr[stop])
+    for start, cells, indptr in row_ranges(counts.indptr, n_cells):
+        stop = start + len(indptr) - 1
         block = sp.csr_array((stop - start, counts.shape[1]), dtype=counts.dtype)
         # The constructor would copy views of a much larger array.
-        block.data, block.indices = counts.data[cells], counts.indices[cells]
-        block.indptr = indptr[start : stop + 1] - indptr[start]
+        block.data, block.indices, block.indptr = counts.data[cells], counts.indices[cells], indptr
         yield slice(start, stop), block
 
 

@@ -13,8 +13,7 @@ from fastca.base.memory import require_memory
 from fastca.results.categories import by_axis
 from fastca.results.layers import Layer
 from fastca.results.points import Points
-from fastca.results.scalings import axis_positions
-from fastca.stats.ellipses import Ellipses
+from fastca.stats.ellipses import Ellipses, plane_positions
 from fastca.survey.answers import Cells, single_answers
 from fastca.survey.frames import for_individuals
 
@@ -158,9 +157,7 @@ class Groups:
 
         2 gives concentration ellipses, which hold 86% of a normal group.
         """
-        positions = axis_positions(axes, self.means.shape[1])
-        if len(positions) != 2:
-            raise ValueError(f"Ellipses need two axes, but axes={axes!r}.")
+        positions = plane_positions(axes, self.means.shape[1])
         if not 0 < kappa < np.inf:
             raise ValueError(f"kappa must be a positive number, got {kappa!r}")
         points = self.individuals

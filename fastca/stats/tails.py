@@ -14,9 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from fastca.backends.tiles import with_values
 from fastca.base.arrays import divide
-from fastca.stats.inputs import per_cell
+from fastca.base.csr import per_cell, with_values
 from fastca.stats.sparse_cells import row_blocks
 
 # A term's deviations are binned by sign and by octave below their norm. Absent cells come last.

@@ -1,5 +1,7 @@
 import gzip
 import json
+import os
+import sys
 
 import pandas as pd
 import pytest
@@ -100,3 +102,9 @@ def test_folder(tmp_path):
     assert corpus.notes == ("Skipped 1 file other than .txt: 'notes.pdf'.",)
     with pytest.raises(ValueError, match="'folder' or 'file'"):
         read_documents(tmp_path, group="author")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_a_file_name_in_another_encoding_gives_a_printable_label(tmp_path):
+    (tmp_path / os.fsdecode("猫.txt".encode("cp932"))).write_text("meow")
+    assert list(read_documents(tmp_path, group="file")) == [("meow", r"\x94L.txt", r"\x94L.txt")]

@@ -202,3 +202,7 @@ def test_groups_in_another_order_are_refused():
         stats.keywords(table, groups[::-1])
     with pytest.raises(ValueError, match="in the table's order"):
         stats.keywords(table, groups.to_dict())
+
+
+def test_no_chosen_rows_give_no_lines():
+    assert stats.characteristic_columns([[3, 1], [1, 3]], rows=[]).shape == (0, 7)
