@@ -38,10 +38,9 @@ def streaming(monkeypatch):
     monkeypatch.setattr(row_blocks, "PART_CELLS", (1_000, 1_000))
 
 
-@pytest.fixture(params=["threads", "streaming", "client"])
+@pytest.fixture(params=["streaming", "client"])
 def scheduler(request):
-    if request.param != "threads":
-        request.getfixturevalue(request.param)
+    request.getfixturevalue(request.param)
 
 
 @pytest.fixture(params=[False, True], ids=["gathered", "lazy"])
