@@ -115,7 +115,7 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def _keep_feature_names(self, X: Any, n_columns: int) -> None:
         """Set what scikit-learn checks new input against."""
         self.n_features_in_ = n_columns
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if is_frame(X) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
 

@@ -103,7 +103,7 @@ def scale_of(scaling: str, side: Side) -> Scale:
 
 def biplot_masses(points: Points) -> np.ndarray:
     """Return weights, whose biplot shows contributions; masses where there is no weight."""
-    return np.where(points.active, points.weights, points.masses)
+    return np.where(points.active, points.weights, np.asarray(points.masses))
 
 
 def coordinates(points: Points, side: Side, scaling: str, positions: Sequence[int]) -> np.ndarray:

@@ -126,7 +126,7 @@ def _not_a_column_of_counts(name: Any, dtype: Any) -> ValueError:
 
 def _as_array(X: Any) -> np.ndarray:
     if np.ma.isMaskedArray(X):
-        return X.astype(np.float64).filled(np.nan)
+        return np.ma.filled(X.astype(np.float64), np.nan)
     try:
         array = np.asarray(X)
     except ValueError as error:
@@ -170,7 +170,7 @@ def _sparse_from_dense(cells: np.ndarray) -> Any:
     if cells.flags.f_contiguous and not cells.flags.c_contiguous:
         return _sparse_from_dense(cells.T).T
     stored = cells != 0
-    index_type = np.int32 if cells.size < 2**31 else np.int64
+    index_type: Any = np.int32 if cells.size < 2**31 else np.int64
     indptr = np.concatenate([[0], np.cumsum(np.count_nonzero(stored, axis=1))]).astype(index_type)
     positions = np.flatnonzero(stored)
     values = cells.ravel().take(positions)

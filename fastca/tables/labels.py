@@ -37,7 +37,9 @@ def _label_array(labels: Any) -> np.ndarray:
             return array.astype(object if array.dtype.kind == "U" else array.dtype)
     array = np.fromiter(labels, dtype=object)
     if all(
-        isinstance(label, int | np.integer) and not isinstance(label, bool) and abs(label) < 2**63
+        isinstance(label, int | np.integer)
+        and not isinstance(label, bool)
+        and abs(int(label)) < 2**63
         for label in array
     ):
         return array.astype(np.int64)
