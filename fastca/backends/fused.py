@@ -169,7 +169,8 @@ class FusedProducts(Products):
         layout, go_back = (block.dtype.type(0),) * width, len(grams) > 0
         works, team, n_columns = self._workspaces(width, block.dtype), self._team, self.shape[1]
         shift, *_ = team.run(partial(kernels.pack, block, columns, layout), zip(works))
-        multiply = partial(kernels.multiply, self._table, rows, images, go_back, layout, shift)
+        kept = images if len(images) else None
+        multiply = partial(kernels.multiply, self._table, rows, kept, go_back, layout, shift)
         for shares in self._rounds(works):
             shift_back = np.sum(team.run(multiply, shares), axis=0)
             if go_back:

@@ -149,7 +149,7 @@ def pack(vectors: np.ndarray, columns: Arrays, layout: tuple, work: np.ndarray) 
 def multiply(
     table: Arrays,
     rows: Arrays,
-    images: np.ndarray,
+    images: np.ndarray | None,
     go_back: bool,
     layout: tuple,
     shift: np.ndarray,
@@ -157,10 +157,10 @@ def multiply(
     start: int,
     stop: int,
 ) -> np.ndarray:
-    """Form these rows of Y = diag(a) (N inputs − u shift), and write Yᵀ to `images` unless empty.
+    """Form these rows of Y = diag(a) (N inputs − u shift), and write Yᵀ to any `images`.
 
     With `go_back`, add Nᵀ diag(a) Y to the sums while each row is still in the cache, and return
-    uᵀ diag(a) Y.
+    uᵀ diag(a) Y. Without `images` that is implied, and numba compiles a leaner loop.
     """
     a, u = rows
     zero = lanes_of(layout)
@@ -169,11 +169,11 @@ def multiply(
     for i in range(start, stop):
         scale, mass = a[uint64(i)], u[uint64(i)]
         image = add_scaled(zero, scale, add_scaled(_gather(table, i, work, zero), -mass, centre))
-        if len(images):
+        if images is not None:
             store(scratch, 0, image)
             for vector in range(len(images)):
                 images[vector, uint64(i)] = scratch[vector]
-        if go_back:
+        if images is None or go_back:
             weighted = add_scaled(zero, scale, image)
             total = add_scaled(total, mass, weighted)
             _scatter(table, i, weighted, work)
