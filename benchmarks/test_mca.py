@@ -1,13 +1,11 @@
 """MCA of large surveys, beside prince."""
 
-import time
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from benchmarks.timing import fastest, peak_bytes
 from fastca import MCA, JointCA
 from fastca.io import read_survey
 from fastca.stats import group_analysis
@@ -50,10 +48,8 @@ def census():
 def test_a_census(benchmark, census, method):
     model = benchmark.pedantic(MCA(method=method).fit, (census,), rounds=3, warmup_rounds=1)
     assert_both_clouds(model, census)
-    tracemalloc.start()
-    MCA(method=method).fit(census)
-    benchmark.extra_info["peak_gigabytes"] = peak = tracemalloc.get_traced_memory()[1] / 1e9
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: MCA(method=method).fit(census)) / 1e9
+    benchmark.extra_info["peak_gigabytes"] = peak
     assert peak < 1
     assert not benchmark.stats or benchmark.stats.stats.median < 3
 
@@ -62,16 +58,12 @@ def test_beside_prince(benchmark):
     prince = pytest.importorskip("prince")
     answers = survey(100_000, 48)
     model = benchmark.pedantic(MCA().fit, (answers,), rounds=5, warmup_rounds=1)
-    seconds = []
-    for _ in range(2):
-        start = time.perf_counter()
-        peer = prince.MCA(random_state=0).fit(answers)
-        seconds.append(time.perf_counter() - start)
+    seconds, peer = fastest(lambda: prince.MCA(random_state=0).fit(answers), 2, patience=np.inf)
     assert_allclose(model.eigenvalues_, peer.eigenvalues_, rtol=1e-4)
     assert_both_clouds(model, answers)
     if benchmark.stats:
-        speedup = min(seconds) / benchmark.stats.stats.min
-        benchmark.extra_info.update(peer_seconds=min(seconds), speedup=speedup)
+        speedup = seconds / benchmark.stats.stats.min
+        benchmark.extra_info.update(peer_seconds=seconds, speedup=speedup)
         assert speedup > 20
 
 
@@ -97,7 +89,6 @@ def test_read_survey(benchmark, census, tmp_path):
     answers = census[:200_000]
     answers.to_csv(tmp_path / "survey.csv", index=False)
     found = benchmark.pedantic(read_survey, (tmp_path / "survey.csv",), rounds=2)
-    start = time.perf_counter()
-    pd.read_csv(tmp_path / "survey.csv", dtype="category")
-    benchmark.extra_info["peer_seconds"] = time.perf_counter() - start
+    seconds, _ = fastest(lambda: pd.read_csv(tmp_path / "survey.csv", dtype="category"), 1)
+    benchmark.extra_info["peer_seconds"] = seconds
     assert all(np.array_equal(found[name].cat.codes, answers[name].cat.codes) for name in answers)

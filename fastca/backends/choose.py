@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from fastca.backends.cuda import CudaProducts
-from fastca.backends.gpu import downloaded, is_gpu_table
 from fastca.backends.placement import choose_gpu, is_row_blocks
 from fastca.backends.plain import PlainProducts
 from fastca.backends.products import Products
 from fastca.backends.team import Team, thread_count
+from fastca.base.arrays import downloaded, is_gpu_table
 from fastca.base.csr import with_values
 
 FUSED_FROM_NONZEROS = 250_000

@@ -1,6 +1,5 @@
 """Finding a GPU that works, and saying what is missing when there is none."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from fastca.base.arrays import is_gpu_array, to_host
+from fastca.base.arrays import is_gpu_array
 from fastca.base.errors import DeviceError, TooLargeError, counted
 from fastca.base.memory import in_gigabytes
 
@@ -31,17 +30,6 @@ def cupy() -> ModuleType:
 
 def cupy_sparse() -> ModuleType:
     return import_module("cupyx.scipy.sparse")
-
-
-def is_gpu_table(X: Any) -> bool:
-    """Return whether `X` is a dense or a sparse table of CuPy, without importing CuPy."""
-    sparse = sys.modules.get("cupyx.scipy.sparse")
-    return is_gpu_array(X) or (sparse is not None and sparse.issparse(X))
-
-
-def downloaded(X: Any) -> Any:
-    """Return a NumPy or SciPy copy of a CuPy table, and anything else as it is."""
-    return to_host(X) if is_gpu_array(X) else X.get() if is_gpu_table(X) else X
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from fastca.backends.cuda import memory_needed
-from fastca.backends.gpu import Gpu, find_gpu, gpu_of, is_gpu_table
-from fastca.base.arrays import Array, like, to_host
+from fastca.backends.gpu import Gpu, find_gpu, gpu_of
+from fastca.base.arrays import Array, is_gpu_table, like, to_host
 from fastca.base.errors import DeviceError, TooLargeError
 
 AUTO_FROM_NONZEROS = 10_000_000

@@ -17,6 +17,12 @@ def is_gpu_array(x: Any) -> bool:
     return cupy is not None and isinstance(x, cupy.ndarray)
 
 
+def is_gpu_table(X: Any) -> bool:
+    """Return whether `X` is a dense or a sparse table of CuPy, without importing CuPy."""
+    sparse = sys.modules.get("cupyx.scipy.sparse")
+    return is_gpu_array(X) or (sparse is not None and sparse.issparse(X))
+
+
 def is_lazy(x: Any) -> bool:
     """Return whether `x` is a Dask collection, without importing Dask."""
     return hasattr(type(x), "__dask_graph__")
@@ -46,6 +52,11 @@ def to_host(x: Array) -> np.ndarray:
             "unasked. Call its compute(), or fit with lazy_rows=False."
         )
     return np.from_dlpack(x)
+
+
+def downloaded(X: Any) -> Any:
+    """Return a NumPy or SciPy copy of a CuPy table, and anything else as it is."""
+    return to_host(X) if is_gpu_array(X) else X.get() if is_gpu_table(X) else X
 
 
 def like(values: Any, model: Array, dtype: Any = None) -> Array:

@@ -59,11 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("analysis").add_argument
     add("--power", type=float, metavar="P", help="raise each cell to P; try 0.5 for text")
     add("--regularization", type=float, metavar="T", help="damp light points; try 1 for text")
-    add(
-        "--coordinates",
-        choices=("principal", "standard"),
-        help="what the saved model's transform returns (the CSV files hold both)",
-    )
+    options.add_coordinates_option(add)
     _add_labels(add, "supplementary", "place these {} without letting them shape the axes")
     _add_labels(add, "subset", "analyse only these {}, with the whole table's margins")
     add_table_arguments(parser)

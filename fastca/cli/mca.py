@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fastca.cli import options
+from fastca.cli.startup import import_scikit_learn
 
 if TYPE_CHECKING:
     from fastca.results.points import Points
@@ -70,21 +71,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--subcloud", **_several("COLUMN:VALUE"), help="class specific analysis of these rows")
     add("--supplementary-rows", **_several("COLUMN:VALUE"), help="only project these rows")
     add("--frequency-weights", action="store_true", help="a weight counts identical respondents")
-    add(
-        "--coordinates",
-        choices=("principal", "standard"),
-        help="what the saved model's transform returns (the CSV files hold both)",
-    )
+    options.add_coordinates_option(add)
     options.add_reader_options(parser)
 
 
 def run(args: Namespace) -> None:
+    import_scikit_learn()
     from fastca.cli.survey_roles import Roles, matching
     from fastca.cli.survey_run import analyse
     from fastca.io import open_records, read_survey
 
     records = open_records(args.survey, **options.reader_parameters(args))
     weight = matching([args.weight] if args.weight else [], records.header, "--weight")
+    if len(weight) > 1:
+        raise ValueError(f"--weight takes one column, but {args.weight!r} fits {len(weight)}.")
+    args.weight = weight[0] if weight else None
     frame = read_survey(
         records,
         id_column=args.id,
@@ -99,6 +100,7 @@ def run(args: Namespace) -> None:
 
 def project(model: Any, args: Namespace) -> tuple[str, "Points"]:
     """Place new respondents, read as the fitted ones were."""
+    from fastca.cli.results import say
     from fastca.io import open_records, read_survey
     from fastca.survey.frames import NOTES
 
@@ -113,7 +115,7 @@ def project(model: Any, args: Namespace) -> tuple[str, "Points"]:
         progress=options.shows_progress(args),
     )
     for note in frame.attrs[NOTES]:
-        print(note)
+        say(note)
     # A file's names are text, whatever the fitted ones were.
     names = {str(name): name for name in model.columns_in_}
     return "rows", model.project_rows(frame.rename(columns=names))

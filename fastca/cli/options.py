@@ -53,6 +53,14 @@ def add_device_option(add: Any) -> None:
     add("--device", type=_device, help="cpu, cuda, cuda:N or auto (default: cpu)")
 
 
+def add_coordinates_option(add: Any) -> None:
+    add(
+        "--coordinates",
+        choices=("principal", "standard"),
+        help="what the saved model's transform returns (the CSV files hold both)",
+    )
+
+
 def add_output_options(parser: ArgumentParser, *, report: bool = True) -> None:
     """Add --out, --no-report and --quiet."""
     add = parser.add_argument_group("output").add_argument

@@ -37,22 +37,20 @@ def present(
     *,
     supplementary: Sequence[tuple[str, Points]] = (),
     printed: Sequence[str] = (),
-    frames: Mapping[str, pd.DataFrame | None] | None = None,
+    frames: Mapping[str, pd.DataFrame] | None = None,
     layers: Sequence[Layer] = (),
     sections: Sequence[Any] = (),
 ) -> None:
     """Print the model's summary and, with --out, write its files.
 
     `supplementary` pairs "rows" or "columns" with projected points. `printed` paragraphs follow
-    the summary. `frames` maps the names of further CSV files to their content, or to None if this
-    run has none; a frame's index is written if it has a name. `layers` and `sections` are added to
-    the report.
+    the summary. `frames` maps the names of further CSV files to their content; a frame's index is
+    written if it has a name. `layers` and `sections` are added to the report.
     """
     parts = [describe(points, f"supplementary {side[:-1]}") for side, points in supplementary]
     say("\n\n".join([str(model.summary()), *parts, *printed]))
     if args.out is None:
         return
-    frames = frames or {}
     # An earlier run's files would otherwise pass for this one's.
     earlier = args.out / MODEL_FILE
     stale = [_REPORT, *companions(earlier)] if earlier.exists() else []
@@ -65,9 +63,8 @@ def present(
                     write_parquet(points, folder / name, progress=shows_progress(args))
             else:
                 write_points(folder / f"{side}.csv", [active, *projected], shows_progress(args))
-        for name, frame in frames.items():
-            if frame is not None:
-                write_csv(folder / name, [frame])
+        for name, frame in (frames or {}).items():
+            write_csv(folder / name, [frame])
         lazy = isinstance(model.rows_, LazyPoints)
         (model.without_rows() if lazy else model).save(folder / MODEL_FILE)
         if lazy and not args.no_report:

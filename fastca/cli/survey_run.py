@@ -19,10 +19,6 @@ from fastca.results import summary
 from fastca.results.layers import Layer
 from fastca.stats.structured import group_analysis
 
-_FILES = (
-    *("categories.csv", "variables.csv", "correlations.csv"),
-    *("groups.csv", "variance.csv", "typicality.csv", "homogeneity.csv"),
-)
 _PRINTED_LINES = 30
 
 
@@ -32,7 +28,7 @@ class _Extras:
 
     supplementary: list[Any] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
-    frames: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(_FILES))
+    frames: dict[str, Any] = field(default_factory=dict)
     sections: list[Section] = field(default_factory=list)
 
 

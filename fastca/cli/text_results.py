@@ -44,7 +44,7 @@ def present_texts(
 ) -> None:
     """Print the summary with what was asked for beside it, and write the folder of --out."""
     printed = [_typical_documents(model)] if model.n_components_ else []
-    frames = dict.fromkeys(("documents.csv", "keywords.csv", "stability.csv", "clusters.csv"))
+    frames = {}
     if model.groups_ is not None:
         frames["keywords.csv"] = found = stats.text_keywords(model, n=_KEYWORDS_WRITTEN)
         printed.append(_groups(stats.text_groups(model, found=found)))

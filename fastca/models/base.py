@@ -1,7 +1,7 @@
 """What every fitted model offers: its axes, its summary and its saved file."""
 
 import os
-from numbers import Integral, Real
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastca.backends.placement import check_device
 from fastca.base.arrays import Array, is_lazy, like, on_device_of, to_host
+from fastca.base.checks import expect, is_count, is_number
 from fastca.base.errors import counted
 from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.svd import SOLVERS, Decomposition, truncated_svd
@@ -68,21 +69,21 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def _check_parameters(self) -> None:
         for name in ("n_components", "max_iter"):
             value = getattr(self, name)
-            require(
-                value is None or (is_number(value, Integral) and value >= 1),
+            expect(
+                value is None or is_count(value),
                 name,
                 value,
                 "a positive integer or None",
             )
-        require(self.solver in SOLVERS, "solver", self.solver, f"one of {SOLVERS}")
-        require(is_number(self.tol) and 0 < self.tol < 1, "tol", self.tol, "between 0 and 1")
-        require(
+        expect(self.solver in SOLVERS, "solver", self.solver, f"one of {SOLVERS}")
+        expect(is_number(self.tol) and 0 < self.tol < 1, "tol", self.tol, "between 0 and 1")
+        expect(
             self.coordinates in ("principal", "standard"),
             "coordinates",
             self.coordinates,
             "'principal' or 'standard'",
         )
-        require(
+        expect(
             self.n_jobs is None or (is_number(self.n_jobs, Integral) and self.n_jobs != 0),
             "n_jobs",
             self.n_jobs,
@@ -191,12 +192,3 @@ class Analysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
                 "fastca.io.write_parquet(model.rows_, path), and save model.without_rows()."
             )
         save_model(self, path)
-
-
-def is_number(value: Any, kind: type = Real) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
-
-
-def require(condition: bool, name: str, value: Any, expected: str) -> None:
-    if not condition:
-        raise ValueError(f"{name} must be {expected}, got {value!r}")

@@ -12,9 +12,10 @@ from fastca.backends.choose import open_products
 from fastca.backends.placement import way_home
 from fastca.backends.products import Products, Weights
 from fastca.base.arrays import Array, divide, is_lazy, like, on_device_of
+from fastca.base.checks import expect, is_number
 from fastca.base.errors import counted, listed, warn
 from fastca.linalg.operator import ResidualOperator
-from fastca.models.base import Analysis, is_number, require
+from fastca.models.base import Analysis
 from fastca.models.clouds import (
     Projection,
     Side,
@@ -255,10 +256,10 @@ class CA(Analysis):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         lazy = self.lazy_rows
-        require(lazy in (None, True, False), "lazy_rows", lazy, "True, False or None")
+        expect(lazy in (None, True, False), "lazy_rows", lazy, "True, False or None")
         power, amount = self.power, self.regularization
-        require(is_number(power) and 0 < power < np.inf, "power", power, "a positive number")
-        require(
+        expect(is_number(power) and 0 < power < np.inf, "power", power, "a positive number")
+        expect(
             is_number(amount) and 0 <= amount < np.inf,
             "regularization",
             amount,

@@ -1,7 +1,6 @@
 """Joint correspondence analysis."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,12 @@ import pandas as pd
 
 from fastca.backends.team import Team
 from fastca.base.arrays import divide, to_host
+from fastca.base.checks import expect, is_count
 from fastca.base.errors import ConvergenceError, counted
 from fastca.base.progress import progress_bar
 from fastca.linalg.completion import Completion, complete
 from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.svd import Decomposition
-from fastca.models.base import is_number, require
 from fastca.models.survey_cloud import SurveyCloud
 from fastca.models.survey_fit import Solution, SurveyAnalysis, without_diagonal_blocks
 
@@ -100,7 +99,7 @@ class JointCA(SurveyAnalysis):
     def _check_parameters(self) -> None:
         for name in "n_components", "max_iter":
             value = getattr(self, name)
-            require(is_number(value, Integral) and value >= 1, name, value, "a positive integer")
+            expect(is_count(value), name, value, "a positive integer")
         super()._check_parameters()
 
     def _solve(self, operator: ResidualOperator, cloud: SurveyCloud) -> Solution:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import divide
+from fastca.base.checks import expect
 from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.svd import Decomposition
-from fastca.models.base import require
 from fastca.models.survey_cloud import SurveyCloud
 from fastca.models.survey_fit import Rescaling, Solution, SurveyAnalysis, without_diagonal_blocks
 
@@ -119,7 +119,7 @@ class MCA(SurveyAnalysis):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        require(self.method in METHODS, "method", self.method, f"one of {METHODS}")
+        expect(self.method in METHODS, "method", self.method, f"one of {METHODS}")
 
     def _needs_burt(self, n_categories: int) -> bool:
         return self.method != "indicator" or n_categories <= _RATES_UP_TO

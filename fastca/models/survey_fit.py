@@ -10,10 +10,10 @@ import pandas as pd
 
 from fastca.backends.choose import open_products
 from fastca.base.arrays import like, to_host
+from fastca.base.checks import expect, is_number
 from fastca.base.errors import counted, listed
 from fastca.linalg.operator import ResidualOperator
 from fastca.linalg.svd import Decomposition
-from fastca.models.base import is_number, require
 from fastca.models.clouds import active_clouds, singular_vectors, with_inactive_projected
 from fastca.models.survey_cloud import SurveyCloud
 from fastca.models.survey_model import SurveyModel, categories_of
@@ -22,7 +22,6 @@ from fastca.survey.codebook import code_survey
 from fastca.survey.exclusion import excluded_categories
 from fastca.survey.frames import NOTES, as_frame, one_each, row_labels_of
 from fastca.survey.indicator import indicator_matrix
-from fastca.tables.adapters import is_frame
 
 # An axis is called the work of rare levels if those under this share build half of it.
 _RARE = 0.02
@@ -89,10 +88,8 @@ class SurveyAnalysis(SurveyModel):
         self.categories_ = categories_of(cloud.survey, columns, covariances, cloud.sample_size)
         self.is_class_specific_, self.is_weighted_ = cloud.is_class, sample_weight is not None
         self.notes_ = (*frame.attrs.get(NOTES, ()), *_rare_level_notes(columns, cloud))
-        self.columns_in_, self.n_features_in_ = tuple(frame.columns), frame.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        if is_frame(X) and all(isinstance(name, str) for name in X.columns):
-            self.feature_names_in_ = np.asarray(X.columns, dtype=object)
+        self.columns_in_ = tuple(frame.columns)
+        self._keep_feature_names(X, frame.shape[1])
         return self
 
     def _cloud(self, X: Any, frame: pd.DataFrame, sample_weight: Any, subcloud: Any) -> SurveyCloud:
@@ -141,13 +138,13 @@ class SurveyAnalysis(SurveyModel):
         super()._check_parameters()
         for name, example in ("exclude", "{'q1': ['other']}"), ("multiple", "{'q2': ';'}"):
             value = getattr(self, name)
-            require(isinstance(value, Mapping | None), name, value, f"a dict such as {example}")
+            expect(isinstance(value, Mapping | None), name, value, f"a dict such as {example}")
         for name in "exclude_missing", "frequency_weights":
             value = getattr(self, name)
-            require(isinstance(value, bool | np.bool_), name, value, "True or False")
+            expect(isinstance(value, bool | np.bool_), name, value, "True or False")
         least = self.min_frequency
         most = np.inf if is_number(least, Integral) else 1
-        require(
+        expect(
             least is None or (is_number(least) and 0 <= least < most),
             "min_frequency",
             least,

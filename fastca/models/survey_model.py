@@ -30,6 +30,7 @@ from fastca.survey.codebook import (
 from fastca.survey.frames import as_frame, for_individuals, row_labels_of
 from fastca.survey.indicator import indicator_matrix
 from fastca.tables.adapters import is_frame
+from fastca.tables.labels import label_index
 
 _MOST_VARIABLES = 20
 
@@ -96,7 +97,7 @@ class SurveyModel(Analysis):
                     f"The new data has {counted(len(names), 'column')} and the fitted data "
                     f"{len(fitted):,}. Give the same columns, or name them in both."
                 )
-            frame = frame.set_axis(pd.Index(fitted, tupleize_cols=False), axis=1)
+            frame = frame.set_axis(label_index(fitted), axis=1)
         table = indicator_matrix(code_respondents(self.questions_, frame), self.n_jobs)
         return open_products(table, device=self.device, n_jobs=self.n_jobs)
 

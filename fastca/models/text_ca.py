@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
+from fastca.base.checks import expect
 from fastca.base.errors import counted, listed
-from fastca.models.base import require
 from fastca.models.ca import CA
 from fastca.models.text_projection import labelled, text_points
 from fastca.models.text_results import SNIPPET_LENGTH, TextResults
@@ -196,7 +196,7 @@ class TextCA(TextResults):
         limits = FrequencyLimits(self.min_df, self.max_df, self.min_count, self.max_features)
         batches = encode(documents, vocabulary, self.progress, self.n_jobs)
         if self.window is None:
-            require(self.window_weights is None, "window", None, "given with window_weights")
+            expect(self.window_weights is None, "window", None, "given with window_weights")
             blocks = list(count_batches(batches, vocabulary))
             return blocks, choose_terms(blocks, vocabulary, limits), None
         weights = distance_weights(self.window, self.window_weights)

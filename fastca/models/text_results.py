@@ -1,7 +1,6 @@
 """What a fitted `TextCA` tells: its axes in words, neighbours, and its saved files."""
 
 from copy import copy
-from numbers import Integral
 from os import PathLike
 from typing import Any
 
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from fastca.base.checks import expect, is_count
 from fastca.base.errors import counted, quoted
-from fastca.models.base import Analysis, is_number, require
+from fastca.models.base import Analysis
 from fastca.models.text_projection import TextProjection, without_words
 from fastca.results.points import Points
 from fastca.results.text_points import TextPoints
@@ -47,8 +47,8 @@ class TextResults(TextProjection):
     ) -> poles.AxisDescription:
         """Return the words and the typical documents at both poles of an axis, counted from 1."""
         check_is_fitted(self)
-        is_axis = is_number(axis, Integral) and 1 <= axis <= self.n_components_
-        require(is_axis, "axis", axis, f"from 1 to {self.n_components_}")
+        is_axis = is_count(axis) and axis <= self.n_components_
+        expect(is_axis, "axis", axis, f"from 1 to {self.n_components_}")
         _check_counts(n_words=n_words, n_documents=n_documents)
         k = axis - 1
         chosen = poles.typical_documents(self.documents_, self._n_terms, k, n_documents)
@@ -169,4 +169,4 @@ class TextResults(TextProjection):
 
 def _check_counts(**counts: Any) -> None:
     for name, count in counts.items():
-        require(is_number(count, Integral) and count >= 0, name, count, "an integer from 0")
+        expect(is_count(count, 0), name, count, "an integer from 0")

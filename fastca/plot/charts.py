@@ -9,6 +9,8 @@ from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 
 from fastca.base.arrays import to_host
+from fastca.base.checks import check_count
+from fastca.base.ranking import largest
 from fastca.plot.style import (
     INK,
     MUTED,
@@ -20,9 +22,9 @@ from fastca.plot.style import (
     set_axis_titles,
     styled_axes,
 )
-from fastca.results.layers import SIDE_COLOURS, inertia_shares, largest, percent
+from fastca.results.colours import SIDE_COLOURS
+from fastca.results.layers import inertia_shares, percent
 from fastca.results.scalings import Side, axis_positions, check_side
-from fastca.stats.inputs import check_count
 
 _FIRST, _SECOND = SIDE_COLOURS.values()
 _MOST_FIGURES = 10

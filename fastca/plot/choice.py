@@ -9,9 +9,10 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from fastca.base.errors import listed
+from fastca.base.ranking import largest
 from fastca.plot.cloud import Cloud
-from fastca.plot.style import display_width, shortened
-from fastca.results.layers import largest
+from fastca.plot.style import shortened
+from fastca.results.summary import display_width
 
 T = TypeVar("T")
 

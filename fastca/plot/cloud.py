@@ -1,13 +1,14 @@
 """A layer as it falls on the plotted axes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
-from fastca.results.layers import Colouring, Layer, colourings, importance, is_numbered
+from fastca.results.colours import Colouring, colourings
+from fastca.results.layers import Layer, importance, is_numbered
 from fastca.results.points import Points
 from fastca.results.scalings import coordinates
 
@@ -58,7 +59,7 @@ def clouds_of(layers: Sequence[Layer], positions: list[int], scaling: str) -> li
     clouds = []
     for layer, colouring in zip(layers, colourings(layers), strict=True):
         whole = layer.points.to_host()
-        points = _on_axes(whole, positions)
+        points = whole.on_axes(positions)
         if whole.empty.any():
             points = points.take(~whole.empty)
             colouring = colouring._replace(codes=colouring.codes[~whole.empty])
@@ -70,14 +71,6 @@ def clouds_of(layers: Sequence[Layer], positions: list[int], scaling: str) -> li
     if not clouds:
         raise ValueError("There is nothing to draw: every point is empty.")
     return clouds
-
-
-def _on_axes(points: Points, positions: list[int]) -> Points:
-    return replace(
-        points,
-        principal=points.principal[:, positions],
-        singular_values=points.singular_values[positions],
-    )
 
 
 def _quality(points: Points) -> np.ndarray:

@@ -17,21 +17,21 @@ from fastca.plot.style import (
     MUTED,
     add_caption,
     add_legend,
-    display_width,
     set_axis_titles,
     shortened,
     styled_axes,
 )
+from fastca.results.colours import ink
 from fastca.results.layers import (
     Layer,
     Supplementary,
     axis_titles,
-    ink,
     model_layers,
     supplementary_layers,
 )
 from fastca.results.outliers import outlier_reach, reach
 from fastca.results.scalings import PRINCIPAL, SCALINGS, Side, axis_positions, check_side, scale_of
+from fastca.results.summary import display_width
 from fastca.stats.ellipses import Ellipses
 
 _ORIGIN: dict[str, Any] = {

@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter
 
 from fastca.plot.choice import LABEL_ALL_UP_TO
 from fastca.plot.cloud import Cloud
-from fastca.results.layers import NEUTRAL, UNGROUPED
+from fastca.results.colours import NEUTRAL, UNGROUPED
 from fastca.stats.ellipses import Ellipses
 
 MOST_MARKERS = 20_000

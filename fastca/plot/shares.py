@@ -7,11 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from fastca.base.arrays import divide
+from fastca.base.checks import check_count
 from fastca.base.errors import listed
+from fastca.base.ranking import largest
 from fastca.plot.style import add_caption, add_legend, bar_axes, set_axis_titles
-from fastca.results.layers import GROUP_COLOURS, largest
+from fastca.results.colours import GROUP_COLOURS
 from fastca.results.scalings import Side, check_side
-from fastca.stats.inputs import check_count, host_table, labels_of, margins
+from fastca.stats.inputs import labels_of, margins
+from fastca.tables.adapters import as_table
 from fastca.tables.labels import positions_of
 
 _SHAPES = "oD^svPX<>p"
@@ -31,7 +34,7 @@ def profiles(
     """
     check_side(side)
     check_count(n, "n")
-    table = host_table(table if side == "rows" else host_table(table).T)
+    table = as_table(table if side == "rows" else as_table(table).T)
     names, categories = labels_of(table)
     totals, category_totals = margins(table.counts)
     if not totals.any():

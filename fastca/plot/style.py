@@ -20,6 +20,7 @@ from matplotlib.legend import Legend
 from matplotlib.text import Annotation
 
 from fastca.base.extras import require
+from fastca.results.summary import display_width
 
 INK = "#24292f"
 MUTED = "#656d76"
@@ -45,11 +46,6 @@ def plain_text() -> dict[str, Any]:
     """Return text properties under which any label shows as typed, Japanese included."""
     families = [*mpl.rcParams["font.family"], _japanese_family()]
     return {"fontfamily": families, "parse_math": False, "usetex": False}
-
-
-def display_width(text: str) -> int:
-    """Return a text's width in narrow characters."""
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
 def shortened(label: Any) -> str:

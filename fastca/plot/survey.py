@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from fastca.base.ranking import largest
 from fastca.plot.maps import draw_map
 from fastca.results.categories import Categories
-from fastca.results.layers import Layer, Supplementary, importance, largest, supplementary_layers
+from fastca.results.layers import Layer, Supplementary, importance, supplementary_layers
 from fastca.results.scalings import axis_positions
 from fastca.stats.structured import group_analysis
 

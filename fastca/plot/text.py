@@ -10,8 +10,10 @@ from matplotlib.offsetbox import AnchoredOffsetbox, HPacker, TextArea, VPacker
 from fastca import stats
 from fastca.base.errors import counted
 from fastca.plot.maps import draw_map
-from fastca.plot.style import INK, MUTED, display_width, plain_text, shortened
-from fastca.results.layers import UNGROUPED, Layer, colourings
+from fastca.plot.style import INK, MUTED, plain_text, shortened
+from fastca.results.colours import UNGROUPED, colourings
+from fastca.results.layers import Layer
+from fastca.results.summary import display_width
 from fastca.results.text_layers import text_layers
 
 _PANEL_INCHES = 3.1

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fastca.base.ranking import largest
 from fastca.report.sections import clipped
-from fastca.results.layers import Colouring, Layer, colourings, ink, is_numbered, largest
+from fastca.results.colours import Colouring, colourings, ink
+from fastca.results.layers import Layer, is_numbered
 from fastca.results.points import Points
 from fastca.results.scalings import biplot_masses
 

@@ -15,13 +15,8 @@ from fastca.report import findings
 from fastca.report.map_data import MOST_AXES, layer_data, script_json
 from fastca.report.sections import Section, text_table
 from fastca.results import outliers
-from fastca.results.layers import (
-    SIDE_COLOURS,
-    Supplementary,
-    axis_titles,
-    inertia_shares,
-    supplementary_layers,
-)
+from fastca.results.colours import SIDE_COLOURS
+from fastca.results.layers import Supplementary, axis_titles, inertia_shares, supplementary_layers
 from fastca.results.scalings import SCALINGS
 from fastca.storage.atomic import new_file
 

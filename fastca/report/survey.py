@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fastca.base.ranking import largest
 from fastca.report.sections import Section
 from fastca.results.categories import Categories
-from fastca.results.layers import Layer, largest
+from fastca.results.layers import Layer
 from fastca.stats.structured import Groups
 
 _AXES = 4

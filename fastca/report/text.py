@@ -8,7 +8,8 @@ import pandas as pd
 
 from fastca import stats
 from fastca.report.sections import Section, clipped
-from fastca.results.layers import GROUP_COLOURS, axis_titles
+from fastca.results.colours import GROUP_COLOURS
+from fastca.results.layers import axis_titles
 from fastca.results.scalings import Side
 from fastca.results.summary import short_label
 from fastca.results.text_layers import text_layers as layers

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import divide
-from fastca.results.layers import GROUP_COLOURS, Layer, largest
+from fastca.base.ranking import largest
+from fastca.results.colours import GROUP_COLOURS
+from fastca.results.layers import Layer
 from fastca.results.points import Points
 from fastca.results.summary import short_label
-from fastca.tables.labels import positions_of
+from fastca.tables.labels import label_index, positions_of
 
 # Below this, the variance of a column of the indicator table is rounding error.
 _NO_VARIANCE = 1e-15
@@ -119,4 +121,4 @@ class Categories:
 def by_axis(values: np.ndarray, labels: Any, name: str) -> pd.DataFrame:
     """Return a frame with a row for each label and a column for each axis, numbered from 1."""
     axes = pd.RangeIndex(1, values.shape[1] + 1, name="axis")
-    return pd.DataFrame(values, pd.Index(labels, name=name, tupleize_cols=False), axes)
+    return pd.DataFrame(values, label_index(labels, name), axes)

@@ -9,6 +9,7 @@ import numpy as np
 from array_api_compat import array_namespace
 
 from fastca.base.arrays import Array, divide, on_device_of, to_host
+from fastca.tables.labels import label_index
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,6 +107,11 @@ class Points:
         per_point = (field.name for field in fields(self) if field.name != "singular_values")
         return replace(points, **{name: getattr(points, name)[selection] for name in per_point})
 
+    def on_axes(self, positions: Any) -> "Points":
+        """Return the same points on some of their axes, counted from 0."""
+        principal, values = self.principal[:, positions], self.singular_values[positions]
+        return replace(self, principal=principal, singular_values=values)
+
     def batches(self, size: int) -> Iterator["Points"]:
         """Yield all the points in NumPy arrays, at most `size` at a time."""
         points = self.to_host()
@@ -135,7 +141,7 @@ class Points:
         import pandas as pd
 
         points = self.to_host()
-        index = pd.Index(points.labels, name="label", tupleize_cols=False)
+        index = label_index(points.labels, "label")
         per_point = {
             "mass": points.masses,
             "distance": points.distances,

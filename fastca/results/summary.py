@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastca.base.ranking import largest_above
 from fastca.results.points import Points, axis_contributions
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _LINE_WIDTH = 100
 _LONGEST_LABEL = 30
+_NO_SHARE = 1e-20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,14 +51,7 @@ def poles(points: Points, axis: int, n: int) -> tuple[np.ndarray, np.ndarray]:
     """
     points = points.to_host()
     signed = np.copysign(axis_contributions(points, axis), points.principal[:, axis])
-
-    def top(shares: np.ndarray) -> np.ndarray:
-        candidates = np.flatnonzero(shares > 1e-20)
-        if len(candidates) > n:
-            candidates = np.sort(candidates[np.argpartition(-shares[candidates], n)[:n]])
-        return candidates[np.argsort(-shares[candidates], kind="stable")]
-
-    return top(-signed), top(signed)
+    return largest_above(-signed, n, _NO_SHARE), largest_above(signed, n, _NO_SHARE)
 
 
 def poles_table(sides: dict[str, Points], n_axes: int, n: int) -> "pd.DataFrame":
@@ -83,16 +78,17 @@ def text_table(table: "pd.DataFrame") -> str:
     columns = []
     for name in table:
         cells = [_printable(str(cell)) for cell in (name, *table[name])]
-        width = max(map(_display_width, cells))
+        width = max(map(display_width, cells))
         numeric = all(not cell.strip("0123456789.,%e+-<… ") for cell in cells[1:])
-        gaps = [" " * (width - _display_width(cell)) for cell in cells]
+        gaps = [" " * (width - display_width(cell)) for cell in cells]
         columns.append(
             [gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
         )
     return "\n".join(("  " + "  ".join(line)).rstrip() for line in zip(*columns, strict=True))
 
 
-def _display_width(text: str) -> int:
+def display_width(text: str) -> int:
+    """Return a text's width in narrow characters."""
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 

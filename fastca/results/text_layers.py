@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fastca.results.layers import GROUP_COLOURS, Layer
+from fastca.results.colours import GROUP_COLOURS
+from fastca.results.layers import Layer
 
 
 def text_layers(model: Any, documents: bool = True) -> list[Layer]:

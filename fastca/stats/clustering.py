@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import divide
+from fastca.base.checks import check_count
 from fastca.base.errors import counted
 from fastca.results.points import Points
 from fastca.results.scalings import Side, check_has_axes, check_side
 from fastca.results.summary import Summary, short_label
 from fastca.stats.grouping import Grouping
-from fastca.stats.inputs import are_at_odds, check_count, host_table, label_index, telling_labels
+from fastca.stats.inputs import are_at_odds, telling_labels
 from fastca.stats.keyness import keywords
 from fastca.stats.sparse_cells import places_in_runs
 from fastca.stats.ward import cut, ward
+from fastca.tables.adapters import as_table
+from fastca.tables.labels import label_index
 from fastca.tables.table import Table
 
 _MOST_EXACT_POINTS = 2_000
@@ -112,7 +115,7 @@ def clusters(
     points = getattr(model, f"{side}_").to_host()
     coordinates = _first_axes(points, n_axes)
     if table is not None:
-        table = _facing(host_table(table), model, side)
+        table = _facing(as_table(table), model, side)
     active = points.active
     shaping, masses = coordinates[active], points.masses[active]
     if n_clusters is not None:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from fastca.base.arrays import divide
 from fastca.results.scalings import Side, axis_positions, check_side
-from fastca.stats.inputs import host_table
-from fastca.tables.labels import align_columns, labels_or_positions, positions_of
+from fastca.tables.adapters import as_table
+from fastca.tables.labels import align_columns, label_index, labels_or_positions, positions_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Ellipses:
         """Return a row for each ellipse, indexed by label."""
         return pd.DataFrame(
             np.column_stack([self.centres, self.semi_axes, self.angles]),
-            index=pd.Index(self.labels, name="label", tupleize_cols=False),
+            index=label_index(self.labels, "label"),
             columns=[*(f"centre_{axis}" for axis in self.axes), "major", "minor", "angle"],
         )
 
@@ -117,7 +117,7 @@ def confidence_ellipses(
     own, onto = (model.rows_, model.columns_)[:: 1 if side == "rows" else -1]
     onto = onto.to_host()
     positions = plane_positions(axes, onto.principal.shape[1])
-    table = host_table(table if side == "rows" else host_table(table).T)
+    table = as_table(table if side == "rows" else as_table(table).T)
     table = align_columns(table, onto.labels, "column" if side == "rows" else "row")
     counts, names = table.counts, labels_or_positions(table.row_labels, table.shape[0])
     if table.row_labels is None and len(own) == len(names):

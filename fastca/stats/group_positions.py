@@ -9,7 +9,9 @@ from fastca.base.csr import per_cell, with_values
 from fastca.results.points import Points
 from fastca.stats.ellipses import Ellipses, plane_positions, radius_for
 from fastca.stats.grouping import Grouping, fitted_groups
-from fastca.stats.inputs import fitted_clouds, fitted_table, host_table, label_index
+from fastca.stats.inputs import fitted_clouds, fitted_table
+from fastca.tables.adapters import as_table
+from fastca.tables.labels import label_index
 
 _LEAST_DOCUMENTS = 3
 
@@ -33,7 +35,7 @@ def group_ellipses(
     """
     rows, columns = fitted_clouds(model)
     plane = plane_positions(axes, model.n_components_)
-    table = host_table(table)
+    table = as_table(table)
     grouping = Grouping.of(groups, table)
     if len(rows) == table.shape[0] and not _are_groups(rows, grouping):
         fitted_table(model, table)

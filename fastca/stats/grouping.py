@@ -8,8 +8,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from fastca.base.errors import listed
-from fastca.stats.inputs import fitted_clouds, fitted_table, label_index, margins
-from fastca.tables.labels import as_labels, check_same_order
+from fastca.stats.inputs import fitted_clouds, fitted_table, margins
+from fastca.tables.labels import as_labels, check_same_order, label_index
 from fastca.tables.table import Table
 
 

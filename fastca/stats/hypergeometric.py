@@ -7,14 +7,8 @@ import pandas as pd
 from scipy.special import gammaln, ndtr, ndtri_exp
 
 from fastca.base.arrays import divide
-from fastca.stats.inputs import (
-    check_count,
-    check_whole,
-    chosen_positions,
-    host_table,
-    labels_of,
-    margins,
-)
+from fastca.base.checks import check_count
+from fastca.stats.inputs import check_whole, chosen_positions, labels_of, margins
 from fastca.stats.residuals import every_cell, require_listable
 from fastca.stats.sparse_cells import (
     Cells,
@@ -23,6 +17,7 @@ from fastca.stats.sparse_cells import (
     row_blocks,
     stored_cells,
 )
+from fastca.tables.adapters import as_table
 
 _CELLS_PER_BLOCK = 2**18
 _TERMS_PER_STEP = 2**16
@@ -47,7 +42,7 @@ def characteristic_columns(table: Any, rows: Any = None, *, n: int | None = 10) 
     `row_share`, `overall_share`, the two-sided hypergeometric `p_value` (twice the tail, at most 1,
     not corrected for multiple tests), and `v_test`, the normal deviate with that p-value.
     """
-    table = host_table(table)
+    table = as_table(table)
     check_whole(table, "The hypergeometric test")
     row_labels, column_labels = labels_of(table)
     row_totals, column_totals = margins(table.counts)

@@ -11,7 +11,7 @@ from fastca.backends.products import Weights
 from fastca.base.arrays import divide
 from fastca.base.errors import counted
 from fastca.linalg.operator import ResidualOperator
-from fastca.stats.inputs import host_table
+from fastca.tables.adapters import as_table
 
 # Cochran's rule: the χ² distribution holds if at most a fifth of the cells expect fewer than 5.
 _SMALL_EXPECTED = 5
@@ -59,7 +59,7 @@ def chi_squared(table: Any) -> ChiSquared:
     >>> chi_squared([[30, 15, 5], [15, 20, 15], [5, 15, 30]])
     χ² = 39 on 4 degrees of freedom, p = 6.97e-08, Cramér's V = 0.361
     """
-    with open_products(host_table(table).counts) as products:
+    with open_products(as_table(table).counts) as products:
         row_totals, column_totals = products.totals()
         rows, columns = row_totals[row_totals > 0], column_totals[column_totals > 0]
         if min(len(rows), len(columns)) < 2:

@@ -1,25 +1,15 @@
 """What the statistics start from: a table on the host, its margins, and the model fitted to it."""
 
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fastca.backends.choose import open_products
 from fastca.results.points import Points
 from fastca.tables.adapters import as_table
 from fastca.tables.labels import are_comparable, are_equal, labels_or_positions, positions_of
 from fastca.tables.table import Table
-
-
-def host_table(table: Any) -> Table:
-    """Return any input as a validated SciPy CSR table. Every statistic gets its table here.
-
-    A table on a GPU is copied to the host, and a Dask table is refused.
-    """
-    return as_table(table)
 
 
 def labels_of(table: Table) -> tuple[np.ndarray, np.ndarray]:
@@ -38,15 +28,6 @@ def margins(counts: Any, power: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
 def chosen_positions(chosen: Any, labels: np.ndarray, name: str) -> np.ndarray:
     """Return the positions that labels or a mask pick; all of them for None."""
     return np.arange(len(labels)) if chosen is None else positions_of(chosen, labels, name)
-
-
-def label_index(labels: Any, name: str | None = None) -> pd.Index:
-    return pd.Index(labels, name=name, tupleize_cols=False)
-
-
-def check_count(value: Any, name: str, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number from {least} up, got {value!r}")
 
 
 def check_whole(table: Table, purpose: str) -> None:
@@ -70,7 +51,7 @@ def fitted_clouds(model: Any) -> tuple[Points, Points]:
 
 def fitted_table(model: Any, table: Any) -> Table:
     """Return the table with the model's labels, having checked that the model was fitted to it."""
-    clouds, table = fitted_clouds(model), host_table(table)
+    clouds, table = fitted_clouds(model), as_table(table)
     shape = tuple(map(len, clouds))
     if table.shape != shape:
         raise _another_table(f"its shape is {table.shape} and the fitted one's {shape}")

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fastca.base.checks import check_count
 from fastca.stats.evidence import Evidence
 from fastca.stats.grouping import Grouping
-from fastca.stats.inputs import check_count, host_table, labels_of, margins
+from fastca.stats.inputs import labels_of, margins
 from fastca.stats.sparse_cells import places_in_runs
+from fastca.tables.adapters import as_table
 
 # An excess of fewer standard deviations, or one in a single document, is given p = 1 unseen.
 _LEAST_SCORE = 1.5
@@ -40,7 +42,7 @@ def keywords(
         check_count(n, "n")
     if alpha is not None and not 0 < alpha <= 1:
         raise ValueError(f"alpha must lie between 0 and 1, such as 0.05, or be None; got {alpha!r}")
-    table = host_table(table)
+    table = as_table(table)
     lengths = margins(table.counts)[0]
     grouping = Grouping.of(groups, table)
     if np.count_nonzero(grouping.sizes) < 2:

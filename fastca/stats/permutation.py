@@ -9,8 +9,9 @@ import pandas as pd
 import scipy.sparse as sp
 
 from fastca.base.arrays import divide, to_host
+from fastca.base.checks import check_count
 from fastca.base.memory import require_memory
-from fastca.stats.inputs import check_count, check_whole, fitted_clouds, fitted_table, margins
+from fastca.stats.inputs import check_whole, fitted_clouds, fitted_table, margins
 from fastca.stats.refit import refit, rounds
 
 # Once chance has won this often, p is known well enough (Besag and Clifford's stopping rule).

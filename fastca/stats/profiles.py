@@ -8,20 +8,14 @@ import pandas as pd
 import scipy.sparse as sp
 
 from fastca.base.arrays import divide
+from fastca.base.checks import check_count
 from fastca.base.csr import per_cell, with_values
 from fastca.base.errors import counted
 from fastca.base.memory import require_memory
 from fastca.results.scalings import Side, check_side
-from fastca.stats.inputs import (
-    check_count,
-    chosen_positions,
-    fitted_clouds,
-    fitted_table,
-    host_table,
-    label_index,
-    labels_of,
-    margins,
-)
+from fastca.stats.inputs import chosen_positions, fitted_clouds, fitted_table, labels_of, margins
+from fastca.tables.adapters import as_table
+from fastca.tables.labels import label_index
 
 _MOST_CELLS_SHOWN = 10_000
 _BYTES_PER_PAIR = 150
@@ -61,7 +55,7 @@ class Profiles:
 
 def row_profiles(table: Any, rows: Any = None) -> Profiles:
     """Return each row over its total. `rows` chooses some, by label or mask."""
-    table = host_table(table)
+    table = as_table(table)
     row_labels, column_labels = labels_of(table)
     chosen = chosen_positions(rows, row_labels, "rows")
     row_totals, column_totals = margins(table.counts)
@@ -72,7 +66,7 @@ def row_profiles(table: Any, rows: Any = None) -> Profiles:
 
 def column_profiles(table: Any, columns: Any = None) -> Profiles:
     """Return each column over its total. `columns` chooses some, by label or mask."""
-    table = host_table(table)
+    table = as_table(table)
     row_labels, column_labels = labels_of(table)
     chosen = chosen_positions(columns, column_labels, "columns")
     row_totals, column_totals = margins(table.counts)
@@ -99,7 +93,7 @@ def distances(
     """
     check_side(side)
     own, other = (0, 1) if side == "rows" else (1, 0)
-    table = host_table(table) if model is None else fitted_table(model, table)
+    table = as_table(table) if model is None else fitted_table(model, table)
     labels = labels_of(table)[own]
     chosen = chosen_positions(points, labels, "points")
     require_memory(

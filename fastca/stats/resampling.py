@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import to_host
+from fastca.base.checks import check_count
 from fastca.results.scalings import check_has_axes
 from fastca.stats.grouping import Grouping, fitted_groups
-from fastca.stats.inputs import check_count, fitted_table, host_table
+from fastca.stats.inputs import fitted_table
 from fastca.stats.matching import Axes, Comparison, by_random_axes, near_ties
 from fastca.stats.refit import refit, rounds
+from fastca.tables.adapters import as_table
 
 _METHODS = ("split-half", "bootstrap")
 # Resamples get spare axes, so that the last axis may trade places with those after it.
@@ -96,7 +98,7 @@ class _Sampler:
             # Rows inside and outside a subset are drawn apart, which keeps the subset's size.
             strata = np.where(to_host(model.rows_.empty), -1, to_host(model.rows_.active))
         else:
-            table = host_table(table)
+            table = as_table(table)
             self._counts = table.counts
             grouping = Grouping.of(groups, table)
             self._grouping = fitted_groups(model, table, grouping)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.arrays import divide
+from fastca.base.checks import check_count
 from fastca.base.memory import require_memory
-from fastca.stats.inputs import check_count, chosen_positions, host_table, labels_of, margins
+from fastca.stats.inputs import chosen_positions, labels_of, margins
 from fastca.stats.sparse_cells import (
     Cells,
     heaviest_absent,
@@ -15,6 +16,7 @@ from fastca.stats.sparse_cells import (
     row_blocks,
     stored_cells,
 )
+from fastca.tables.adapters import as_table
 from fastca.tables.labels import positions_of
 
 _CELLS_PER_BLOCK = 2**17
@@ -38,7 +40,7 @@ def cells(
     `residual` (count − expected) / √expected, whose squares sum to χ², and the
     `adjusted_residual`, which has unit variance under independence.
     """
-    table = host_table(table)
+    table = as_table(table)
     counts, (row_labels, column_labels) = table.counts, labels_of(table)
     row_totals, column_totals = margins(counts)
     total = column_totals.sum() or 1.0

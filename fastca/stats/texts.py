@@ -1,18 +1,16 @@
 """The statistics of a `TextCA`: each picks the table and the unit that suit its kind of rows."""
 
 from copy import copy
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fastca.results.points import Points
+from fastca.base.checks import check_count
 from fastca.results.scalings import Side, axis_positions
 from fastca.stats.clustering import Clusters, clusters
 from fastca.stats.ellipses import Ellipses
 from fastca.stats.group_positions import group_ellipses
-from fastca.stats.inputs import check_count
 from fastca.stats.keyness import keywords
 from fastca.stats.resampling import stability
 
@@ -49,7 +47,7 @@ def text_stability(model: Any, n_axes: int | None = None, **options: Any) -> pd.
     ca = copy(model.ca_)
     if n_axes is not None:
         check_count(n_axes, "n_axes")
-        ca.rows_, ca.columns_ = _first_axes(ca.rows_, n_axes), _first_axes(ca.columns_, n_axes)
+        ca.rows_, ca.columns_ = ca.rows_.on_axes(slice(n_axes)), ca.columns_.on_axes(slice(n_axes))
         ca.singular_values_ = ca.columns_.singular_values
     if model.unit_ == "groups":
         return stability(ca, model.counts_, groups=model.groups_, **options)
@@ -77,9 +75,3 @@ def _groups(model: Any) -> pd.Categorical:
     if model.groups_ is None:
         raise ValueError("This model has no groups. Pass groups= to fit.")
     return model.groups_
-
-
-def _first_axes(points: Points, n: int) -> Points:
-    return replace(
-        points, principal=points.principal[:, :n], singular_values=points.singular_values[:n]
-    )

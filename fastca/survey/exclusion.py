@@ -1,12 +1,11 @@
 """The categories that specific MCA sets aside."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
-from fastca.base.errors import listed, quoted
+from fastca.base.errors import did_you_mean, listed, quoted
 from fastca.survey.answers import MISSING, level_name
 from fastca.survey.codebook import CodedSurvey
 
@@ -36,6 +35,4 @@ def excluded_categories(
 
 
 def _unknown(name: Any, known: Any) -> str:
-    close = get_close_matches(str(name), list(map(str, known)), 1)
-    guess = f" Did you mean {close[0]!r}?" if close else ""
-    return f"{quoted(name)}, which is not among {listed(known, 10)}.{guess}"
+    return f"{quoted(name)}, which is not among {listed(known, 10)}.{did_you_mean(name, known)}"

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from fastca.backends.gpu import downloaded
-from fastca.base.arrays import is_lazy
+from fastca.base.arrays import downloaded, is_lazy
 from fastca.base.errors import listed
 from fastca.tables.adapters import is_frame
 from fastca.tables.labels import are_equal, as_labels

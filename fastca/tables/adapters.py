@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from fastca.backends.gpu import downloaded, is_gpu_table
-from fastca.base.arrays import is_lazy
+from fastca.base.arrays import downloaded, is_gpu_table, is_lazy
 from fastca.base.errors import quoted
 from fastca.tables.labels import as_labels
 from fastca.tables.on_gpu import checked_on_gpu

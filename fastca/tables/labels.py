@@ -8,9 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from array_api_compat import array_namespace
 
-from fastca.backends.gpu import downloaded, is_gpu_table
 from fastca.backends.placement import is_row_blocks
-from fastca.base.arrays import is_lazy, on_device_of
+from fastca.base.arrays import downloaded, is_gpu_table, is_lazy, on_device_of
 from fastca.base.errors import counted, listed, warn
 from fastca.tables.on_gpu import with_columns_moved
 from fastca.tables.table import Table
@@ -48,6 +47,13 @@ def _label_array(labels: Any) -> np.ndarray:
 
 def labels_or_positions(labels: np.ndarray | None, length: int) -> np.ndarray:
     return np.arange(length) if labels is None else labels
+
+
+def label_index(labels: Any, name: str | None = None) -> Any:
+    """Return a pandas index in which a tuple is one label."""
+    import pandas as pd
+
+    return pd.Index(labels, name=name, tupleize_cols=False)
 
 
 def _index(labels: np.ndarray) -> Any:

@@ -16,6 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from fastca.base.arrays import divide
+from fastca.base.csr import per_cell
 
 # log μ is a sum of a row's part and a column's, each rounded to a step, so that the gain of a
 # cell is one addition and one look-up.
@@ -29,7 +30,7 @@ def damp(counts: sparse.csr_array, term_counts: np.ndarray) -> sparse.csr_array:
     roots = _roots(counts)
     totals = roots.sum(axis=1)
     _apply_gains(roots, counts.sum(axis=1), term_counts / term_counts.sum())
-    roots.data *= np.repeat(divide(totals, roots.sum(axis=1)), np.diff(counts.indptr))
+    roots.data *= per_cell(counts, divide(totals, roots.sum(axis=1)))
     return roots
 
 
@@ -39,7 +40,7 @@ def damp_new_terms(new: sparse.csr_array, fitted: sparse.csr_array) -> sparse.cs
     totals = own.sum(axis=1)
     for roots, counts in ((own, fitted), (further, new)):
         _apply_gains(roots, lengths, counts.sum(axis=0) / lengths.sum())
-    further.data *= np.repeat(divide(totals, own.sum(axis=1)), np.diff(new.indptr))
+    further.data *= per_cell(new, divide(totals, own.sum(axis=1)))
     return further
 
 
@@ -49,7 +50,7 @@ def _roots(counts: sparse.csr_array) -> sparse.csr_array:
 
 
 def _apply_gains(roots: sparse.csr_array, lengths: np.ndarray, shares: np.ndarray) -> None:
-    steps = np.repeat(_steps(lengths) - _LOWEST * _STEPS_PER_E, np.diff(roots.indptr))
+    steps = per_cell(roots, _steps(lengths) - _LOWEST * _STEPS_PER_E)
     steps += _steps(shares).take(roots.indices)
     roots.data *= _gains().take(steps, mode="clip")
 

@@ -69,7 +69,8 @@ class Documents:
 
 def tidy_snippet(start: str, length: int) -> str:
     """Return the opening of a text on one line, with an ellipsis if the text goes on."""
-    line = " ".join(strip_markup(start[:length]).split())
+    # Half an emoji, as JSON can hold where a text was cut, would fail every table and file.
+    line = " ".join(strip_markup(start[:length]).split()).encode(errors="replace").decode()
     return line + "…" if len(start) > length else line
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from fastca.base.errors import listed
+from fastca.tables.labels import check_same_order
 from fastca.tables.table import Table
 from fastca.text.cleaning import normalise
 from fastca.text.documents import as_objects
@@ -18,8 +19,8 @@ def as_groups(groups: Any, texts: Any = None) -> pd.Categorical:
     is_column = isinstance(groups, Iterable) and len(getattr(groups, "shape", (0,))) == 1
     if not is_column or isinstance(groups, str | dict | set):
         raise ValueError(f"groups must list the group of each text, in order; got {groups!r:.60}.")
-    if isinstance(groups, pd.Series) and isinstance(texts, pd.Series):
-        _check_same_order(groups.index, texts.index)
+    if isinstance(texts, pd.Series):
+        check_same_order(groups, texts.index)
     if not isinstance(groups, pd.Series | pd.Categorical | np.ndarray):
         groups = as_objects(groups.to_pylist() if hasattr(groups, "to_pylist") else list(groups))
     try:
@@ -71,12 +72,4 @@ def _check_several(names: pd.Index, where: str) -> None:
         raise ValueError(
             f"Comparing groups takes at least two groups, but {where} {found}. "
             "Leave the groups out to analyse documents × terms."
-        )
-
-
-def _check_same_order(groups: pd.Index, texts: pd.Index) -> None:
-    if len(groups) == len(texts) and not groups.equals(texts) and groups.isin(texts).all():
-        raise ValueError(
-            "groups has the index of the texts in another order, but groups go by position. "
-            "Pass groups.loc[texts.index]."
         )

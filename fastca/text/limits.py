@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from fastca.base.checks import is_count
 from fastca.base.errors import counted
 
 
@@ -38,14 +39,14 @@ class FrequencyLimits:
     def __post_init__(self) -> None:
         for name, limit in (("min_df", self.min_df), ("max_df", self.max_df)):
             is_share = isinstance(limit, Real) and 0 <= float(limit) <= 1
-            if not (_is_count(limit) or is_share or (name, limit) == ("min_df", "auto")):
+            if not (is_count(limit) or is_share or (name, limit) == ("min_df", "auto")):
                 raise ValueError(
                     f"{name} must be a number of documents (an integer from 1) or a share of "
                     f"them (a float from 0 to 1); got {limit!r}."
                 )
-        if not (_is_count(self.min_count) or self.min_count == "auto"):
+        if not (is_count(self.min_count) or self.min_count == "auto"):
             raise ValueError(f"min_count must be an integer from 1; got {self.min_count!r}.")
-        if not (_is_count(self.max_features) or self.max_features is None):
+        if not (is_count(self.max_features) or self.max_features is None):
             raise ValueError(f"max_features must be an integer from 1; got {self.max_features!r}.")
 
     def resolved(self, frequencies: Frequencies, for_windows: bool = False) -> "FrequencyLimits":
@@ -59,8 +60,8 @@ class FrequencyLimits:
         # Rounded, or 0.07 of 100 documents would be just over 7.
         if not isinstance(min_df, Integral):
             min_df = max(np.ceil(round(min_df * n_documents, 6)), 1)
-        is_count = isinstance(self.max_df, Integral)
-        max_df = self.max_df if is_count else round(self.max_df * n_documents, 6)
+        is_whole = isinstance(self.max_df, Integral)
+        max_df = self.max_df if is_whole else round(self.max_df * n_documents, 6)
         return FrequencyLimits(int(min_df), int(max_df), int(min_count), self.max_features)
 
     def describe(self, n_documents: int) -> str:
@@ -91,7 +92,3 @@ class FrequencyLimits:
         kept = np.array(sorted(within.tolist(), key=terms.__getitem__))
         commonest = np.argsort(-occurrences[kept], kind="stable")[: self.max_features]
         return kept[np.sort(commonest)]
-
-
-def _is_count(value: Any) -> bool:
-    return isinstance(value, Integral) and int(value) >= 1

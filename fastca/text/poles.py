@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from fastca.base.arrays import divide
-from fastca.results.layers import largest
+from fastca.base.ranking import largest, largest_above
 from fastca.results.points import Points, axis_contributions
 from fastca.results.summary import poles
 
@@ -83,7 +83,7 @@ def typical_documents(documents: Points, n_terms: np.ndarray, axis: int, n: int)
     for scores in (sign * cosines for sign in POLES.values()):
         if (scores[is_full] > 0).any():
             scores = scores * is_full
-        candidates = _top(scores, n * _CANDIDATES_PER_DOCUMENT)
+        candidates = largest_above(scores, n * _CANDIDATES_PER_DOCUMENT)
         is_copy = pd.Series(coordinates[candidates].round(10)).duplicated().to_numpy()
         chosen.append(candidates[~is_copy][:n])
     return np.concatenate(chosen)
@@ -99,7 +99,7 @@ def pulling_words(
         terms = counts.indices[cells]
         pulls = sign * np.sqrt(counts.data[cells]) * words.principal[terms, axis]
         pulls *= divide(words.weights[terms], words.masses[terms])
-        listings.append(", ".join(words.labels[terms[_top(pulls, n)]]))
+        listings.append(", ".join(words.labels[terms[largest_above(pulls, n)]]))
     return listings
 
 
@@ -112,12 +112,6 @@ def nearest(
     candidates = np.flatnonzero((lengths > 0) & (np.arange(len(vectors)) != itself))
     chosen = candidates[largest(cosines[candidates], n)]
     return chosen, cosines[chosen]
-
-
-def _top(scores: np.ndarray, n: int) -> np.ndarray:
-    """Return the positions of the `n` largest scores that are positive."""
-    top = largest(scores, n)
-    return top[scores[top] > 0]
 
 
 def pole_names(coordinates: np.ndarray) -> np.ndarray:

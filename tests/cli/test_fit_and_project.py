@@ -209,3 +209,10 @@ def test_help_imports_no_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "project" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_the_weight_may_be_named_by_a_pattern(run):
+    answers = np.random.default_rng(0).integers(1, 4, (40, 3))
+    pd.DataFrame(answers, columns=["q1", "q2", "weight"]).to_csv("survey.csv", index=False)
+    assert run("mca survey.csv --weight w*") == run("mca survey.csv --weight weight")
+    assert "takes one column" in run("mca survey.csv --weight q*", 1)

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pandas as pd
@@ -101,3 +102,10 @@ def test_demo_on_the_base_install_says_how_to_get_the_map(monkeypatch, capsys):
     assert "Networks" in printed
     assert 'pip install ".[plot,report]"' in printed
     assert not warned
+
+
+def test_half_an_emoji_does_not_cost_the_analysis(tmp_path, capsys):
+    lines = (json.dumps({"text": f"\ud83d {text}"}) + "\n" for text in TEXTS)
+    (tmp_path / "cut.jsonl").write_text("".join(lines))
+    assert run("text cut.jsonl") == 0
+    assert "  ? " in capsys.readouterr().out

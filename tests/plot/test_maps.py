@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from fastca import CA
 from fastca.plot import Layer, draw_map, factor_map
-from fastca.results.layers import GROUP_COLOURS
+from fastca.results.colours import GROUP_COLOURS
 from fastca.results.scalings import SCALINGS, coordinates
 from fastca.stats.ellipses import confidence_ellipses
 from tests.plot.samples import (
