@@ -25,12 +25,12 @@ class RitzPairs(NamedTuple):
 
 def basis_size(n_vectors: int, width: int) -> int:
     """Return the number of vectors that the basis holds before it is restarted."""
-    return _kept(n_vectors) + max(n_vectors // 8 * 4 + 48, 4 * width)
+    return _kept(n_vectors, width) + max(n_vectors // 8 * 4 + 48, min(8 * width, 64), 4 * width)
 
 
-def _kept(n_vectors: int) -> int:
+def _kept(n_vectors: int, width: int) -> int:
     """Return the Ritz vectors that survive a restart. More would save few passes."""
-    return n_vectors + n_vectors // 16 * 4 + 8
+    return n_vectors + max(n_vectors // 16 * 4 + 8, min(2 * width, 16))
 
 
 def hides_copies(search: Search, values: np.ndarray, width: int, eps: float) -> bool:
@@ -70,7 +70,7 @@ def lanczos(search: Search, start: Array, tol: float) -> RitzPairs:
             passes_at_least = np.log(excess) / np.log(_FASTEST_DECAY)
             next_look = min(search.n_passes + passes_at_least, search.max_passes)
         if krylov.is_full:
-            keep = _kept(n_vectors)
+            keep = _kept(n_vectors, krylov.width)
             krylov.restart(values[:keep], coordinates[:keep])
 
 
