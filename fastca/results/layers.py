@@ -9,6 +9,7 @@ import numpy as np
 from fastca.base.arrays import to_host
 from fastca.results.points import Points
 from fastca.results.scalings import Side, check_side
+from fastca.tables.labels import are_positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +70,7 @@ def supplementary_layers(supplementary: Supplementary) -> list[Layer]:
 
 def is_numbered(points: Points) -> bool:
     """Say whether the labels are mere positions, which tell a reader nothing."""
-    labels = points.labels
-    return labels.dtype.kind in "iu" and np.array_equal(labels, np.arange(len(labels)))
+    return are_positions(points.labels)
 
 
 def importance(points: Points, positions: Sequence[int]) -> np.ndarray:

@@ -24,7 +24,7 @@ class Grouping:
     def of(cls, groups: Any, documents: Table) -> "Grouping":
         """Sort the groups (a categorical keeps its order), leaving out empty documents."""
         labels = as_labels(groups, documents.shape[0], "groups")
-        check_same_order(groups, documents.row_labels)
+        check_same_order(groups, documents.row_labels, "groups")
         # NumPy would lose a categorical's order, and make floats of integers with gaps.
         is_pandas = isinstance(getattr(groups, "dtype", None), pd.api.extensions.ExtensionDtype)
         codes, names = pd.factorize(groups if is_pandas else labels, sort=True)

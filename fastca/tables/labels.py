@@ -76,6 +76,8 @@ def positions_of(chosen: Any, labels: np.ndarray, name: str) -> np.ndarray:
             raise ValueError(
                 f"{name} is a mask of length {len(wanted):,}, but there are {len(labels):,} points"
             )
+        if not are_positions(labels):
+            check_same_order(chosen, labels, name)
         return np.flatnonzero(wanted)
     index = _index(labels)
     positions = index.get_indexer_for(_index(wanted))
@@ -88,14 +90,18 @@ def positions_of(chosen: Any, labels: np.ndarray, name: str) -> np.ndarray:
     return positions
 
 
+def are_positions(labels: np.ndarray) -> bool:
+    """Say whether labels are mere positions, as a table without labels gets."""
+    return labels.dtype.kind in "iu" and np.array_equal(np.asarray(labels), np.arange(len(labels)))
+
+
 def are_comparable(labels: np.ndarray | None, fitted: np.ndarray) -> bool:
     """Return False where one side has names and the other only default positions, or nothing."""
     if labels is None:
         return False
     return not any(
-        other.dtype.kind not in "iu" and np.array_equal(np.asarray(one), np.arange(len(one)))
+        other.dtype.kind not in "iu" and are_positions(one)
         for one, other in ((labels, fitted), (fitted, labels))
-        if one.dtype.kind in "iu"
     )
 
 
@@ -103,15 +109,15 @@ def are_equal(labels: np.ndarray, fitted: np.ndarray) -> bool:
     return _index(labels).equals(_index(fitted))
 
 
-def check_same_order(groups: Any, labels: Any) -> None:
-    """Refuse a Series of groups whose index holds the documents' labels in another order."""
-    if labels is None or not hasattr(groups, "iloc") or len(groups) != len(labels):
+def check_same_order(values: Any, labels: Any, name: str) -> None:
+    """Refuse a Series that is read by position, if its index has these labels in another order."""
+    if labels is None or not hasattr(values, "iloc") or len(values) != len(labels):
         return
-    own, wanted = (_index(_label_array(names)) for names in (groups.index, labels))
+    own, wanted = (_index(_label_array(names)) for names in (values.index, labels))
     if not own.equals(wanted) and own.isin(wanted).all():
         raise ValueError(
-            "groups has the documents' labels as its index, in another order. Groups go by "
-            "position: pass groups.loc[labels], or groups.to_numpy() if their order is right."
+            f"The index of {name} holds the labels in another order, but it is read by position. "
+            "Reorder it with .loc[labels], or pass its .to_numpy() if the order is right."
         )
 
 

@@ -20,7 +20,7 @@ def as_groups(groups: Any, texts: Any = None) -> pd.Categorical:
     if not is_column or isinstance(groups, str | dict | set):
         raise ValueError(f"groups must list the group of each text, in order; got {groups!r:.60}.")
     if isinstance(texts, pd.Series):
-        check_same_order(groups, texts.index)
+        check_same_order(groups, texts.index, "groups")
     if not isinstance(groups, pd.Series | pd.Categorical | np.ndarray):
         groups = as_objects(groups.to_pylist() if hasattr(groups, "to_pylist") else list(groups))
     try:

@@ -247,3 +247,11 @@ def test_a_huge_declared_shape_is_refused():
 def test_a_vocabulary_is_not_taken_for_labels():
     with pytest.raises(ValueError, match=r"column_labels .* in the table's order"):
         CA().fit([[3, 1], [1, 3]], column_labels={"wine": 1, "beer": 0})
+
+
+def test_a_mask_in_another_order_is_refused():
+    table = pd.DataFrame([[30, 15, 5], [15, 20, 15], [5, 15, 30]], list("abc"))
+    mask = pd.Series([True, True, False], table.index)
+    assert CA().fit(table, subset_rows=mask).rows_.active.tolist() == mask.tolist()
+    with pytest.raises(ValueError, match="subset_rows holds the labels in another order"):
+        CA().fit(table, subset_rows=mask[::-1])
