@@ -22,7 +22,7 @@ TOL = CA().tol
 
 def compare_with_svds(table, n_axes):
     CA(n_axes).fit(table[: 10**6 * table.shape[0] // table.nnz])  # Load the kernels.
-    seconds, model = fastest(lambda: CA(n_axes).fit(table), patience=8)
+    seconds, model = fastest(lambda: CA(n_axes).fit(table))
     residuals = Residuals(table)
     assert residuals.errors(model.singular_values_, model.columns_.standard).max() <= 1.01 * TOL
     runs = []
@@ -46,6 +46,10 @@ def compare_with_svds(table, n_axes):
         "ratio": best / seconds,
         "by": peer,
         "flaw": flaw,
+        "ratio to the fastest without a flaw": min(
+            (time for time, _, flaw in runs if flaw == "none"), default=np.nan
+        )
+        / seconds,
     }
 
 

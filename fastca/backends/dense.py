@@ -37,7 +37,7 @@ class ThreadedDense(Dense):
     def inner(self, left: Array, right: Array) -> np.ndarray:
         part, work = partial(self._inner_part, left, right), left.size * len(right)
         parts = self._team.split(part, left.shape[1], work // _WORK_PER_THREAD)
-        return np.sum(parts, axis=0, dtype=np.float64)
+        return np.array(parts, np.float64).sum(axis=0)
 
     def combine(
         self, coefficients: np.ndarray, block: Array, target: Array, first: int = 0

@@ -52,7 +52,7 @@ class FusedProducts(Products):
         self._resources.enter_context(self._team.at_work())
         return self
 
-    @property
+    @cached_property
     def T(self) -> "FusedProducts":
         return FusedProducts(self._matrix.T, self._team)
 
@@ -147,13 +147,13 @@ class FusedProducts(Products):
         go_back: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
         block, dtype, (n_rows, n_columns) = read_only(block), block.dtype, self.shape
-        weights = [tuple(map(read_only, side)) for side in (rows, columns)]
+        by_row, by_column = (tuple(map(read_only, side)) for side in (rows, columns))
         images = np.empty((len(block) if keep_images else 0, n_rows), dtype)
         grams = np.zeros((len(block) if go_back else 0, n_columns), dtype)
         step = _WIDEST_BYTES // dtype.itemsize
         for first in range(0, len(block), step):
             part = slice(first, first + step)
-            self._one_pass(*weights, block[part], images[part], grams[part])
+            self._one_pass(by_row, by_column, block[part], images[part], grams[part])
         return images, grams
 
     def _one_pass(

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit, uint64
+from numba import int64, njit, uint64
 
 from fastca.backends.lanes import (
     add_scaled,
@@ -41,7 +41,8 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Callab
         return njit(function, nogil=True, **options)
 
 
-_inlined = njit(forceinline=True, _nrt=False)
+_INLINE: dict[str, Any] = {"forceinline": True, "_nrt": False}  # No reference counting.
+_inlined: Callable[[Any], Any] = njit(**_INLINE)
 
 
 @_inlined
@@ -53,10 +54,10 @@ def _slots(indices: np.ndarray, p: int) -> tuple[int, int, int, int]:
     """
     at = uint64(p)
     return (
-        2 * np.int64(indices[at]),
-        2 * np.int64(indices[at + uint64(1)]),
-        2 * np.int64(indices[at + uint64(2)]),
-        2 * np.int64(indices[at + uint64(3)]),
+        2 * int64(indices[at]),
+        2 * int64(indices[at + uint64(1)]),
+        2 * int64(indices[at + uint64(2)]),
+        2 * int64(indices[at + uint64(3)]),
     )
 
 
@@ -68,7 +69,7 @@ def _groups(table: Arrays, row: int) -> tuple[int, int, int, int, int]:
     overlap other cells, but never the table's ends. A loop over the leftover cells would cost a
     mispredicted branch in every row.
     """
-    start, end = np.int64(table[0][uint64(row)]), np.int64(table[0][uint64(row + 1)])
+    start, end = int64(table[0][uint64(row)]), int64(table[0][uint64(row + 1)])
     stop, last = start + (max(end - start - 1, 0) & ~3), max(end - 4, 0)
     return start, stop, last, stop - last, end - last
 
@@ -233,14 +234,14 @@ def stored_squares(
     for i in range(start, stop):
         point = rows[0][i], rows[1][i], rows[2][i], rows[3][i]
         taken = zero
-        p, end = np.int64(indptr[i]), np.int64(indptr[i + 1])
+        p, end = int64(indptr[i]), int64(indptr[i + 1])
         while p + 4 <= end:
             slots, counts = _slots(indices, p), load_four(data, p, zero)
             for n in range(4):
                 taken = add_scaled(taken, 1, _square(point, lane(counts, n), slots[n], work))
             p += 4
         for at in range(uint64(p), uint64(end)):
-            taken = add_scaled(taken, 1, _square(point, data[at], 2 * np.int64(indices[at]), work))
+            taken = add_scaled(taken, 1, _square(point, data[at], 2 * int64(indices[at]), work))
         row_sums[0, i], row_sums[1, i], row_sums[2, i] = (
             lane(taken, 0),
             lane(taken, 1),
@@ -279,7 +280,7 @@ def components(table: Arrays, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
         block = -1
         for p in range(uint64(indptr[i]), uint64(indptr[i + 1])):
             if parents[uint64(indices[p])] != block and data[p] != 0:
-                other = _root(parents, np.int64(indices[p]))
+                other = _root(parents, int64(indices[p]))
                 if block >= 0:
                     parents[max(block, other)] = min(block, other)
                 block = other if block < 0 else min(block, other)

@@ -5,12 +5,16 @@ name the vector type themselves. LLVM splits it to fit AVX2, AVX-512 or NEON. Th
 functions address are C-contiguous, of shape (n_points, width). Nothing here checks bounds.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+# An intrinsic is called without its first parameter, which type checkers cannot follow.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 _INT32 = ir.IntType(32)
 _MAY_FUSE = ("contract",)

@@ -71,8 +71,12 @@ class Team:
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        with _serial_blas, self._pool:
-            yield
+        """Afterwards the other threads are gone for good, so only a team of one works twice."""
+        try:
+            with _serial_blas, self._pool:
+                yield
+        finally:
+            self._own.memory = ()
 
     def scratch(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
         """Return uninitialised memory, which the calling thread's next request will reuse.
