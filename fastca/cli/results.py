@@ -16,7 +16,7 @@ from fastca.models.loading import MODEL_FILE
 from fastca.results.layers import Layer
 from fastca.results.lazy import LazyPoints
 from fastca.results.points import Points
-from fastca.results.summary import short_label, text_table
+from fastca.results.wording import short_label, text_table
 from fastca.storage.archive import companions, record_companions
 from fastca.storage.atomic import new_files
 from fastca.storage.csv_files import write_csv

@@ -14,9 +14,9 @@ from fastca.cli.survey_roles import Roles, by_variable, rows_with
 from fastca.models.joint_ca import JointCA
 from fastca.models.mca import MCA
 from fastca.report import survey as report
-from fastca.report.sections import Section, text_table
-from fastca.results import summary
+from fastca.report.sections import Section, shown_table
 from fastca.results.layers import Layer
+from fastca.results.wording import short_label, text_table
 from fastca.stats.structured import group_analysis
 
 _PRINTED_LINES = 30
@@ -67,11 +67,11 @@ def _as_text(section: Section) -> str:
     """Lay out a section of the report for a terminal, with the top of any long table."""
     tables = {}
     for caption, frame in section.tables.items():
-        headers, _, rows, _ = text_table(frame.head(_PRINTED_LINES))
-        cells = [[summary.short_label(cell).replace("−", "-") for cell in row] for row in rows]
+        headers, _, rows, _ = shown_table(frame.head(_PRINTED_LINES))
+        cells = [[short_label(cell).replace("−", "-") for cell in row] for row in rows]
         cut = f" (the first {len(rows)} of {len(frame):,})" if len(rows) < len(frame) else ""
         tables[f"{section.heading}: {caption.lower()}{cut}"] = pd.DataFrame(cells, columns=headers)
-    return "\n\n".join(f"{name}\n{summary.text_table(table)}" for name, table in tables.items())
+    return "\n\n".join(f"{name}\n{text_table(table)}" for name, table in tables.items())
 
 
 def _estimator(args: Namespace, roles: Roles) -> MCA | JointCA:

@@ -11,7 +11,7 @@ import pandas as pd
 from fastca import stats
 from fastca.base.errors import warn
 from fastca.cli.results import present
-from fastca.results.summary import short_label, text_table
+from fastca.results.wording import short_label, text_table
 from fastca.storage.atomic import new_file
 
 _MOST_GROUPS = 20

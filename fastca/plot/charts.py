@@ -23,8 +23,9 @@ from fastca.plot.style import (
     styled_axes,
 )
 from fastca.results.colours import SIDE_COLOURS
-from fastca.results.layers import inertia_shares, percent
+from fastca.results.layers import inertia_shares
 from fastca.results.scalings import Side, axis_positions, check_side
+from fastca.results.wording import percent
 
 _FIRST, _SECOND = SIDE_COLOURS.values()
 _MOST_FIGURES = 10

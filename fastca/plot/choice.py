@@ -12,7 +12,7 @@ from fastca.base.errors import listed
 from fastca.base.ranking import largest
 from fastca.plot.cloud import Cloud
 from fastca.plot.style import shortened
-from fastca.results.summary import display_width
+from fastca.results.wording import display_width
 
 T = TypeVar("T")
 

@@ -31,7 +31,7 @@ from fastca.results.layers import (
 )
 from fastca.results.outliers import outlier_reach, reach
 from fastca.results.scalings import PRINCIPAL, SCALINGS, Side, axis_positions, check_side, scale_of
-from fastca.results.summary import display_width
+from fastca.results.wording import display_width
 from fastca.stats.ellipses import Ellipses
 
 _ORIGIN: dict[str, Any] = {

@@ -20,7 +20,7 @@ from matplotlib.legend import Legend
 from matplotlib.text import Annotation
 
 from fastca.base.extras import require
-from fastca.results.summary import display_width
+from fastca.results.wording import display_width
 
 INK = "#24292f"
 MUTED = "#656d76"

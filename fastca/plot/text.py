@@ -13,8 +13,8 @@ from fastca.plot.maps import draw_map
 from fastca.plot.style import INK, MUTED, plain_text, shortened
 from fastca.results.colours import UNGROUPED, colourings
 from fastca.results.layers import Layer
-from fastca.results.summary import display_width
 from fastca.results.text_layers import text_layers
+from fastca.results.wording import display_width
 
 _PANEL_INCHES = 3.1
 _PANEL_COLUMNS = 44

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fastca.base.ranking import largest
-from fastca.report.sections import clipped
 from fastca.results.colours import Colouring, colourings, ink
 from fastca.results.layers import Layer, is_numbered
 from fastca.results.points import Points
 from fastca.results.scalings import biplot_masses
+from fastca.results.wording import clipped
 
 MOST_AXES = 20
 

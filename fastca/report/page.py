@@ -11,9 +11,9 @@ from typing import Any
 from fastca import __version__
 from fastca.base.arrays import to_host
 from fastca.base.extras import require
-from fastca.report import findings
 from fastca.report.map_data import MOST_AXES, layer_data, script_json
-from fastca.report.sections import Section, text_table
+from fastca.report.poles import axis_poles
+from fastca.report.sections import Section, shown_table
 from fastca.results import outliers
 from fastca.results.colours import SIDE_COLOURS
 from fastca.results.layers import Supplementary, axis_titles, inertia_shares, supplementary_layers
@@ -22,7 +22,7 @@ from fastca.storage.atomic import new_file
 
 # For each kind of model, the module that defines `layers(model)` and `sections(model, table)`.
 _KINDS = {
-    "CA": "fastca.report.findings",
+    "CA": "fastca.report.table",
     "SurveyModel": "fastca.report.survey",
     "TextCA": "fastca.report.text",
 }
@@ -53,7 +53,7 @@ def render(
         n_axes=len(titles),
         scalings=SCALINGS,
         selection=" ".join(_selection_notes(points, len(titles))),
-        poles=findings.axis_poles(model, layers),
+        poles=axis_poles(model, layers),
         sections=[*kind.sections(model, table), *sections],
         data=script_json(_script_data(model, titles, points)),
         plotly=require("plotly.offline", "report", "The report").get_plotlyjs(),
@@ -83,7 +83,9 @@ def _template() -> Any:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(_asset("page.html"), {"asset": _asset, "text_table": text_table})
+    return environment.from_string(
+        _asset("page.html"), {"asset": _asset, "shown_table": shown_table}
+    )
 
 
 def _script_data(model: Any, titles: list[str], points: list[dict[str, Any]]) -> dict[str, Any]:

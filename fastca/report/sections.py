@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
+from fastca.results.wording import clipped
+
 _MOST_ROWS = 200
 _MOST_COLUMNS = 24
-_LONGEST_TEXT = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Section:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
-class TextTable(NamedTuple):
+class ShownTable(NamedTuple):
     """A data frame as the template shows it."""
 
     headers: list[str]
@@ -36,13 +37,7 @@ class TextTable(NamedTuple):
     omitted: str
 
 
-def clipped(value: Any, longest: int = _LONGEST_TEXT) -> str:
-    """Return a value as text, cut short if it is long."""
-    text = str(value)
-    return text if len(text) <= longest else text[: longest - 1] + "…"
-
-
-def text_table(frame: pd.DataFrame) -> TextTable:
+def shown_table(frame: pd.DataFrame) -> ShownTable:
     """Format a frame's first rows and columns, and say what is left out."""
     shown = frame.iloc[:_MOST_ROWS, :_MOST_COLUMNS]
     omitted = [
@@ -54,7 +49,7 @@ def text_table(frame: pd.DataFrame) -> TextTable:
     labels = [shown.index.get_level_values(k) for k in levels]
     values = [column for _, column in shown.items()]
     texts = [list(map(clipped, column)) for column in labels] + list(map(_formatted, values))
-    return TextTable(
+    return ShownTable(
         [clipped(column.name) for column in labels + values],
         [False] * len(labels) + list(map(_is_numeric, values)),
         list(zip(*texts, strict=True)),

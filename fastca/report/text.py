@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fastca import stats
-from fastca.report.sections import Section, clipped
+from fastca.report.sections import Section
 from fastca.results.colours import GROUP_COLOURS
 from fastca.results.layers import axis_titles
 from fastca.results.scalings import Side
-from fastca.results.summary import short_label
 from fastca.results.text_layers import text_layers as layers
+from fastca.results.wording import clipped, short_label
 
 __all__ = ["layers", "sections"]
 

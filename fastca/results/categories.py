@@ -11,7 +11,7 @@ from fastca.base.ranking import largest
 from fastca.results.colours import GROUP_COLOURS
 from fastca.results.layers import Layer
 from fastca.results.points import Points
-from fastca.results.summary import short_label
+from fastca.results.wording import short_label
 from fastca.tables.labels import label_index, positions_of
 
 # Below this, the variance of a column of the indicator table is rounding error.

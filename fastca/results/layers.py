@@ -9,6 +9,7 @@ import numpy as np
 from fastca.base.arrays import to_host
 from fastca.results.points import Points
 from fastca.results.scalings import Side, check_side
+from fastca.results.wording import percent
 from fastca.tables.labels import are_positions
 
 
@@ -91,8 +92,3 @@ def axis_titles(model: Any) -> list[str]:
     if shares is None:
         return [f"Axis {k + 1}" for k in range(model.singular_values_.shape[0])]
     return [f"Axis {k + 1} ({percent(share)} of inertia)" for k, share in enumerate(shares)]
-
-
-def percent(share: float) -> str:
-    """Return a share as a percentage, with a second decimal where it is small."""
-    return f"{share:.1%}" if share >= 0.01 else f"{share:.2%}"

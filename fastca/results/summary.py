@@ -1,21 +1,18 @@
 """A summary that prints well in a terminal and in a notebook."""
 
 import html
-import textwrap
-import unicodedata
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastca.base.ranking import largest_above
 from fastca.results.points import Points, axis_contributions
+from fastca.results.wording import short_label, text_table, wrapped
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_LINE_WIDTH = 100
-_LONGEST_LABEL = 30
 _NO_SHARE = 1e-20
 
 
@@ -29,9 +26,9 @@ class Summary:
     notes: list[str]
 
     def __repr__(self) -> str:
-        parts = ["\n".join([self.title, *map(_wrapped, self.facts)])]
+        parts = ["\n".join([self.title, *map(wrapped, self.facts)])]
         parts += [f"{heading}\n{text_table(table)}" for heading, table in self.tables.items()]
-        parts += [_wrapped(f"Note: {note}") for note in self.notes]
+        parts += [wrapped(f"Note: {note}") for note in self.notes]
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -66,36 +63,3 @@ def poles_table(sides: dict[str, Points], n_axes: int, n: int) -> "pd.DataFrame"
                 named = (f"{short_label(points.labels[at])} ({shares[at]:.1%})" for at in positions)
                 lines.append((str(axis + 1), name, sign, ", ".join(named)))
     return pd.DataFrame(lines, columns=["axis", "side", "pole", "largest contributions"])
-
-
-def short_label(label: Any) -> str:
-    text = " ".join(str(label).split())
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
-
-
-def text_table(table: "pd.DataFrame") -> str:
-    """Lay out a table for a terminal: numbers to the right, words to the left."""
-    columns = []
-    for name in table:
-        cells = [_printable(str(cell)) for cell in (name, *table[name])]
-        width = max(map(display_width, cells))
-        numeric = all(not cell.strip("0123456789.,%e+-<… ") for cell in cells[1:])
-        gaps = [" " * (width - display_width(cell)) for cell in cells]
-        columns.append(
-            [gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
-        )
-    return "\n".join(("  " + "  ".join(line)).rstrip() for line in zip(*columns, strict=True))
-
-
-def display_width(text: str) -> int:
-    """Return a text's width in narrow characters."""
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
-
-
-def _printable(text: str) -> str:
-    """Keep control characters in a label from reaching the terminal."""
-    return "".join("�" if unicodedata.category(char) == "Cc" else char for char in text)
-
-
-def _wrapped(text: str) -> str:
-    return textwrap.fill(_printable(text), _LINE_WIDTH, subsequent_indent="  ")

@@ -11,7 +11,8 @@ from fastca.base.checks import check_count
 from fastca.base.errors import counted
 from fastca.results.points import Points
 from fastca.results.scalings import Side, check_has_axes, check_side
-from fastca.results.summary import Summary, short_label
+from fastca.results.summary import Summary
+from fastca.results.wording import short_label
 from fastca.stats.grouping import Grouping
 from fastca.stats.inputs import are_at_odds, telling_labels
 from fastca.stats.keyness import keywords

@@ -9,7 +9,7 @@ from matplotlib import pyplot
 from fastca import CA
 from fastca.plot import contributions, factor_map, profiles
 from fastca.plot.style import shortened
-from fastca.results.summary import display_width
+from fastca.results.wording import display_width
 from tests.plot.samples import (
     AWKWARD_LABELS,
     DRINKS,

@@ -8,7 +8,7 @@ import pytest
 
 from fastca import CA, Points, Table, report
 from fastca.report.map_data import layer_data
-from fastca.report.sections import text_table
+from fastca.report.sections import shown_table
 from fastca.results.layers import Layer
 from tests.plot.samples import DRINKS, random_table
 
@@ -96,12 +96,12 @@ def test_tables_are_formatted_for_reading():
         {"n": [1200, 3], "p": [1e-12, 0.25], "z": [-12.345, np.nan], "word": ["NA", None]},
         index=pd.Index(["a", "b"], name="group"),
     )
-    shown = text_table(frame)
+    shown = shown_table(frame)
     assert shown.headers == ["group", "n", "p", "z", "word"]
     assert shown.rows == [("a", "1,200", "1.0e-12", "−12.35", "NA"), ("b", "3", "0.250", "", "")]
     assert shown.numeric == [False, True, True, True, False]
     assert (
-        text_table(pd.DataFrame({"n": range(999)})).omitted == "Showing the first 200 of 999 rows."
+        shown_table(pd.DataFrame({"n": range(999)})).omitted == "Showing the first 200 of 999 rows."
     )
 
 
