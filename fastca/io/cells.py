@@ -14,8 +14,8 @@ from fastca.io.batches import Coded, CodedBatch, Records
 from fastca.io.header import tidy_labels
 from fastca.io.layout import Layout
 from fastca.io.numbers import BadCell, CountParser
-from fastca.io.totals import is_named_total
 from fastca.tables.table import Table
+from fastca.tables.totals import is_named_total
 
 
 class _Counts:

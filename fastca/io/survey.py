@@ -15,9 +15,9 @@ from fastca.io.batches import Coded, Records, no_rows
 from fastca.io.header import tidy_labels
 from fastca.io.numbers import BadCell, CountParser, is_number
 from fastca.io.records import open_records
-from fastca.io.totals import is_named_total
 from fastca.survey.answers import natural_key
 from fastca.survey.frames import NOTES
+from fastca.tables.totals import is_named_total
 
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", ".", "-")
 _CODE_AS_FLOAT = re.compile(r"(-?\d+[.,]0+)?")

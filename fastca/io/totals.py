@@ -1,9 +1,7 @@
 """Rows and columns of totals, which would shrink every eigenvalue if they were analysed."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,25 +9,12 @@ import numpy as np
 from fastca.base.errors import listed, warn
 from fastca.io.selection import select
 from fastca.tables.table import Table
-
-_WORDS = (
-    "total|sum|all|overall|margin|base|gesamt|ergebnis|totaal|totaux|soma|somme|ensemble|razem"
-    "|ogółem|celkem|yhteensä|toplam|итого|всего|σ|∑|계|전체|計|计|総数|全体|総和|全国|トータル"
-)
-_BEFORE = "grand|sub|row|col|column|ins|gesamt|zwischen|[합총소合総總总小累集]"
-_ANY_WORD = re.compile(_WORDS)
-_TOTAL = re.compile(rf"({_BEFORE})?({_WORDS})(e|es|i|s|t|a|m[ae])?")
-# As in "East total", "Total (n=120)" or "男性計". These only nominate a row: its counts decide.
-_PERHAPS_TOTAL = re.compile(rf"(?<![a-z]){_TOTAL.pattern}(?![a-z])")
-
-
-def is_named_total(label: str) -> bool:
-    return bool(_TOTAL.fullmatch(re.sub(r"[\s_.:：()（）【】*-]", "", label.lower())))
+from fastca.tables.totals import is_named_total, nominees
 
 
 def set_totals_aside(table: Table) -> Table:
     """Drop the rows and columns that are named like totals and add up like them, with a note."""
-    named = _nominees(table.row_labels), _nominees(table.column_labels)
+    named = nominees(table.row_labels), nominees(table.column_labels)
     rows, columns = _find_totals(table, *named), _find_totals(table.T, *named[::-1])
     notes = _note(table, rows, "row") + _note(table.T, columns, "column")
     return replace(select(table, ~rows, ~columns), notes=table.notes + notes)
@@ -41,17 +26,6 @@ def warn_of_doubtful_totals(table: Table) -> Table:
     for doubt in doubts:
         warn(doubt)
     return replace(table, notes=table.notes + doubts)
-
-
-def _nominees(labels: np.ndarray | None) -> list[int]:
-    """Return the positions of the labels that are blank or have a word for a total in them."""
-    if labels is None:
-        return []
-    texts = [label.lower().replace("\u3000", "") for label in labels.tolist()]
-    # The plain words first, which is several times as fast on a large vocabulary.
-    hits = compress(range(len(texts)), map(_ANY_WORD.search, texts))
-    named = [at for at in hits if _PERHAPS_TOTAL.search(texts[at])]
-    return sorted([*named, *np.flatnonzero(labels == "").tolist()])
 
 
 class _Sums:

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from fastca.base.errors import quoted
 from fastca.tables.labels import as_labels
 from fastca.tables.on_gpu import checked_on_gpu
 from fastca.tables.table import Table
+from fastca.tables.totals import check_no_totals
 from fastca.tables.validation import cell_name, check_cells, compressed
 
 
@@ -55,6 +57,8 @@ def as_table(
         counts = _sparse_from_dense(_as_numbers(table))
     table = replace(table, counts=compressed(counts, canonical=canonical))
     check_cells(table)
+    if is_frame(X):
+        check_no_totals(table)
     return table
 
 
@@ -124,6 +128,8 @@ def _not_a_column_of_counts(name: Any, dtype: Any) -> ValueError:
 
 
 def _as_array(X: Any) -> np.ndarray:
+    if isinstance(X, str | PathLike):
+        raise ValueError(f"Expected a table, got {X!r:.60}. Read a file with fastca.io.read_table.")
     if np.ma.isMaskedArray(X):
         return np.ma.filled(X.astype(np.float64), np.nan)
     try:

@@ -255,3 +255,29 @@ def test_a_mask_in_another_order_is_refused():
     assert CA().fit(table, subset_rows=mask).rows_.active.tolist() == mask.tolist()
     with pytest.raises(ValueError, match="subset_rows holds the labels in another order"):
         CA().fit(table, subset_rows=mask[::-1])
+
+
+@pytest.mark.parametrize("by", ["age", ["sex", "age"]])
+def test_a_crosstab_with_its_margins_is_refused(by):
+    people = pd.DataFrame(
+        np.random.default_rng(0).integers(3, size=(300, 3)), columns=["sex", "age", "drink"]
+    )
+    table = people.pivot_table(index=by, columns="drink", aggfunc="size")
+    keys = [people[name] for name in np.atleast_1d(by)]
+    with_margins = pd.crosstab(keys, people["drink"], margins=True)
+    with pytest.raises(ValueError, match=r"The row .*All.* is the total of the others"):
+        CA().fit(with_margins)
+    with pytest.raises(ValueError, match=r"drop\(columns=\['All'\]\)"):
+        CA().fit(with_margins.iloc[:-1])
+    assert_allclose(
+        CA().fit(Table(with_margins)).total_inertia_, CA().fit(table).total_inertia_ / 4
+    )
+
+
+def test_a_word_that_is_only_named_like_a_total_is_analysed():
+    assert CA().fit(FRAME.rename(columns={"T": "all", "Z": "total"})).columns_.active.all()
+
+
+def test_a_file_name_is_sent_to_the_reader():
+    with pytest.raises(ValueError, match="read_table"):
+        CA().fit("drinks.csv")
