@@ -1,6 +1,7 @@
 """Exact, matrix-free correspondence analysis of large sparse tables."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -42,4 +43,6 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, *_SUBPACKAGES, "__version__"]
+    # help() reads every name listed, and `plot` cannot be imported without its extra.
+    usable = [name for name in _SUBPACKAGES if name != "plot" or find_spec("matplotlib")]
+    return [*_HOMES, *usable, "__version__"]

@@ -73,6 +73,11 @@ class Ellipses:
 
 def plane_positions(axes: tuple[int, int], n_axes: int) -> list[int]:
     """Return the array columns of the two axes, numbered from 1, on which ellipses lie."""
+    if n_axes == 1:
+        raise ValueError(
+            "Ellipses need two axes, but the model has one. Two rows, columns or groups allow no "
+            "more."
+        )
     positions = axis_positions(axes, n_axes)
     if len(positions) != 2:
         raise ValueError(f"Ellipses need two axes, but axes={axes!r}.")

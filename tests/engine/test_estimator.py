@@ -150,3 +150,13 @@ def test_summary_shows_axes_and_poles_and_keeps_labels_as_text():
     assert summary.tables["Poles"].iloc[0].tolist() == ["1", "rows", "+", "<b>若者</b> (50.0%)"]
     assert "\x1b" not in str(summary)
     assert "&lt;b&gt;若者" in summary._repr_html_()
+
+
+def test_help_works_without_the_extras():
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['matplotlib', 'plotly', 'jinja2']))\n"
+        "import fastca; help(fastca)"
+    )
+    assert (
+        "class CA" in subprocess.check_output([sys.executable, "-X", "utf8", "-c", code]).decode()
+    )

@@ -80,3 +80,9 @@ def test_a_text_model_is_judged_by_the_power_that_it_used():
     assert_allclose(centres, by_group.rows_.principal, atol=1e-9)
     with pytest.raises(ValueError, match=r"With power=0\.5"):
         confidence_ellipses(by_document, by_document.counts_)
+
+
+def test_two_rows_are_not_told_to_fit_more_axes():
+    table = DRINKS.iloc[:2]
+    with pytest.raises(ValueError, match="Two rows, columns or groups allow no more"):
+        confidence_ellipses(CA().fit(table), table)
