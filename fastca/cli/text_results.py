@@ -1,7 +1,8 @@
 """What `fastca text` and `fastca demo` print and write, beyond what every command does."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -53,20 +54,29 @@ def present_texts(
         if model.groups_ is not None:
             documents.insert(0, "group", model.groups_)
     if stability:
-        frames["stability.csv"] = axes = stats.text_stability(model, _AXES_TESTED)
-        axes["tied_with"] = [" ".join(map(str, tied)) for tied in axes["tied_with"]]
-        printed.append(f"Stability between random halves\n{text_table(_rounded(axes))}")
+        with _dispensable("--stability"):
+            frames["stability.csv"] = axes = stats.text_stability(model, _AXES_TESTED)
+            axes["tied_with"] = [" ".join(map(str, tied)) for tied in axes["tied_with"]]
+            printed.append(f"Stability between random halves\n{text_table(_rounded(axes))}")
     if n_clusters is not None:
-        side: Any = "columns" if model.unit_ == "words" else "rows"
-        clusters = stats.text_clusters(model, n_clusters, side=side)
-        frames["clusters.csv"] = clusters.assignments.to_frame()
-        printed.append(str(clusters))
+        with _dispensable("--clusters"):
+            side: Any = "columns" if model.unit_ == "words" else "rows"
+            clusters = stats.text_clusters(model, n_clusters, side=side)
+            frames["clusters.csv"] = clusters.assignments.to_frame()
+            printed.append(str(clusters))
     for word in near:
-        try:
+        with _dispensable("--near"):
             printed.append(f"Nearest to {word}\n{text_table(_rounded(model.nearest_words(word)))}")
-        except ValueError as error:  # A mistyped word must not cost the whole analysis.
-            warn(str(error))
     present(args, model, printed=printed, frames=frames)
+
+
+@contextmanager
+def _dispensable(option: str) -> Iterator[None]:
+    """Warn of a request that the fitted model cannot meet, which must not cost the analysis."""
+    try:
+        yield
+    except ValueError as error:
+        warn(f"Skipped {option}: {error}")
 
 
 def save_map(model: Any, path: Path, title: str = "", **options: Any) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from fastca.base.errors import counted, listed
 from fastca.io.batches import Records, no_rows
+from fastca.io.header import as_label
 from fastca.io.records import open_records
 from fastca.io.text_files import format_suffix, open_text
 from fastca.text.documents import Document
@@ -207,4 +208,4 @@ def _name(value: Any, path: Path, number: int) -> str:
     """Return a label or group as text, so that every format gives the same."""
     if isinstance(value, list | dict):
         raise ValueError(f"{path}, line {number:,}: {value!r:.40} is not a single name.")
-    return _cell(value).strip()
+    return as_label(_cell(value))

@@ -55,7 +55,7 @@ def model_layers(model: Any, row_groups: Any = None, column_groups: Any = None) 
 def supplementary_layers(supplementary: Supplementary) -> list[Layer]:
     """Return a layer for each pair of a side and its points. Layers pass through."""
     layers = []
-    for entry in supplementary:
+    for entry in [supplementary] if isinstance(supplementary, Points) else supplementary:
         match entry:
             case Layer():
                 layers.append(entry)
@@ -64,7 +64,7 @@ def supplementary_layers(supplementary: Supplementary) -> list[Layer]:
             case _:
                 raise ValueError(
                     "supplementary must be a list of pairs such as "
-                    f'("rows", model.project_rows(X)), but it holds {entry!r}.'
+                    f'("rows", model.project_rows(X)), but it holds {entry!r:.60}.'
                 )
     return layers
 

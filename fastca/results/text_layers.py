@@ -11,6 +11,8 @@ from fastca.results.layers import Layer
 
 def text_layers(model: Any, documents: bool = True) -> list[Layer]:
     """Return the groups, if there are any, the words, and the documents behind them."""
+    if not hasattr(model, "documents_"):
+        raise ValueError("text_map needs a fitted TextCA. For a table, use factor_map.")
     layers = [Layer(model.columns_, "columns", "Words", model.word_groups_)]
     if (groups := model.group_points_) is not None:
         role: Any = "centres" if len(groups) <= len(GROUP_COLOURS) else "points"

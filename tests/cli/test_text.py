@@ -109,3 +109,10 @@ def test_half_an_emoji_does_not_cost_the_analysis(tmp_path, capsys):
     (tmp_path / "cut.jsonl").write_text("".join(lines))
     assert run("text cut.jsonl") == 0
     assert "  ? " in capsys.readouterr().out
+
+
+def test_too_many_clusters_do_not_cost_the_analysis(tmp_path, capsys):
+    assert run("text a.csv --group topic --clusters 50 -o out --no-report") == 0
+    assert "Skipped --clusters: n_clusters is 50" in capsys.readouterr().err
+    assert (tmp_path / "out" / "keywords.csv").exists()
+    assert not (tmp_path / "out" / "clusters.csv").exists()

@@ -108,3 +108,9 @@ def test_folder(tmp_path):
 def test_a_file_name_in_another_encoding_gives_a_printable_label(tmp_path):
     (tmp_path / os.fsdecode("猫.txt".encode("cp932"))).write_text("meow")
     assert list(read_documents(tmp_path, group="file")) == [("meow", r"\x94L.txt", r"\x94L.txt")]
+
+
+def test_a_group_is_the_same_with_its_accents_stored_apart(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("shop,text\nパン屋,fresh bread\nハ\u309aン屋,warm rolls\n", encoding="utf-8")
+    assert {document.group for document in read_documents(path, group="shop")} == {"パン屋"}

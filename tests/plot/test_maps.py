@@ -8,7 +8,7 @@ from matplotlib.colors import to_hex, to_rgb
 from numpy.testing import assert_allclose
 
 from fastca import CA
-from fastca.plot import Layer, draw_map, factor_map
+from fastca.plot import Layer, draw_map, factor_map, text_map
 from fastca.results.colours import GROUP_COLOURS
 from fastca.results.scalings import SCALINGS, coordinates
 from fastca.stats.ellipses import confidence_ellipses
@@ -249,3 +249,11 @@ def test_many_points_become_density_and_numbered_rows_yield_their_labels(axes):
         tints = (1 - pixels[row, column, :3]) / (1 - np.array(to_rgb(GROUP_COLOURS[2])))
         assert_allclose(tints, tints[0])
         assert pixels[row, column, 3] > pixels[0, 0, 3] == 0
+
+
+def test_likely_slips_are_told_what_to_pass():
+    model = CA().fit(DRINKS)
+    with pytest.raises(ValueError, match="list of pairs"):
+        factor_map(model, supplementary=model.project_rows(DRINKS))
+    with pytest.raises(ValueError, match="use factor_map"):
+        text_map(model)
