@@ -21,7 +21,7 @@ from numpy.testing import assert_allclose
 import fastca
 from benchmarks.generate import shape_for, text_like_block
 from benchmarks.timing import fastest
-from fastca.backends.blockwise import BlockwiseProducts
+from fastca.backends.dask.blockwise import BlockwiseProducts
 from tests.blockwise.conftest import local_cluster
 from tests.shared import shared_path
 

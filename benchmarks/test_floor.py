@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.timing import fastest
 from fastca import CA
+from fastca.backends.cpu.fused import FusedProducts
 from fastca.backends.dense import ThreadedDense
-from fastca.backends.fused import FusedProducts
 from fastca.backends.team import Team, thread_count
 
 pytestmark = pytest.mark.filterwarnings("ignore:The table has .* empty")

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from fastca.base.errors import ConvergenceError as ConvergenceError
     from fastca.base.errors import DeviceError as DeviceError
     from fastca.models.ca import CA as CA
-    from fastca.models.joint_ca import JointCA as JointCA
     from fastca.models.loading import load as load
-    from fastca.models.mca import MCA as MCA
-    from fastca.models.text_ca import TextCA as TextCA
+    from fastca.models.survey.joint_ca import JointCA as JointCA
+    from fastca.models.survey.mca import MCA as MCA
+    from fastca.models.text.text_ca import TextCA as TextCA
     from fastca.results.points import Points as Points
     from fastca.tables.table import Table as Table
 
@@ -22,11 +22,11 @@ _HOMES = {
     "CA": "fastca.models.ca",
     "ConvergenceError": "fastca.base.errors",
     "DeviceError": "fastca.base.errors",
-    "JointCA": "fastca.models.joint_ca",
-    "MCA": "fastca.models.mca",
+    "JointCA": "fastca.models.survey.joint_ca",
+    "MCA": "fastca.models.survey.mca",
     "Points": "fastca.results.points",
     "Table": "fastca.tables.table",
-    "TextCA": "fastca.models.text_ca",
+    "TextCA": "fastca.models.text.text_ca",
     "load": "fastca.models.loading",
 }
 _SUBPACKAGES = ("io", "plot", "report", "stats", "text")

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from fastca import DeviceError
-from fastca.backends.gpu import cupy, find_gpu
+from fastca.backends.gpu.devices import cupy, find_gpu
 
 ROOT = Path(__file__).parents[2]
 # The products come last: a fault in a raw cuSPARSE call spoils the process's CUDA context.

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks.generate import shape_for, text_like
 from fastca import CA
-from fastca.backends.gpu import cupy, cupy_sparse
+from fastca.backends.gpu.devices import cupy, cupy_sparse
 from fastca.base.arrays import to_host
 from tests.gpu.libraries import require_gpu
 

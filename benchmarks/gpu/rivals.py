@@ -5,7 +5,7 @@ from importlib import import_module
 import numpy as np
 from array_api_compat import array_namespace
 
-from fastca.backends.gpu import cupy
+from fastca.backends.gpu.devices import cupy
 from fastca.backends.tiles import Tile
 from fastca.base.arrays import divide, like
 from fastca.base.csr import per_cell, with_values

@@ -7,8 +7,8 @@ from array_api_compat import array_namespace
 from benchmarks.gpu import rivals
 from benchmarks.gpu.cases import MOST_AXES, TOL, case_of, timed
 from fastca import CA
-from fastca.backends.cuda import memory_needed
-from fastca.backends.gpu import find_gpu
+from fastca.backends.gpu.cuda import memory_needed
+from fastca.backends.gpu.devices import find_gpu
 from fastca.base.arrays import to_host
 
 pytestmark = [pytest.mark.gpu, pytest.mark.filterwarnings("ignore:The table has .* empty")]

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks.gpu.cases import case_of, synchronised, timed
 from benchmarks.gpu.rivals import PRODUCTS
-from fastca.backends.gpu import cupy
+from fastca.backends.gpu.devices import cupy
 from fastca.backends.tiles import Tile
 from fastca.base.arrays import to_host
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastca.backends.cuda import CudaProducts
+from fastca.backends.gpu.cuda import CudaProducts
 from fastca.backends.placement import choose_gpu, is_row_blocks
 from fastca.backends.plain import PlainProducts
 from fastca.backends.products import Products
@@ -21,7 +21,7 @@ def open_products(
 ) -> Products:
     """Return the products of validated counts, with each cell raised to `power`."""
     if is_row_blocks(counts):
-        from fastca.backends.blockwise import open_blockwise
+        from fastca.backends.dask.blockwise import open_blockwise
 
         return open_blockwise(counts, power, device, Team(thread_count(n_jobs)))
     if gpu := choose_gpu(device, counts, power):
@@ -35,7 +35,7 @@ def open_products(
         counts = with_values(counts, np.power(counts.data, power, dtype=np.float64))
     if counts.nnz < max(FUSED_FROM_NONZEROS, 4):
         return PlainProducts(with_values(counts, counts.data.astype(np.float64)).tocsr())
-    from fastca.backends.fused import FusedProducts
+    from fastca.backends.cpu.fused import FusedProducts
 
     return FusedProducts(counts, Team(thread_count(n_jobs)))
 
@@ -46,6 +46,6 @@ def may_have_duplicates(matrix: Any) -> bool:
         return False
     if matrix.nnz < FUSED_FROM_NONZEROS:
         return True
-    from fastca.backends import fused, kernels
+    from fastca.backends.cpu import fused, kernels
 
     return kernels.has_duplicates(fused.csr_arrays(matrix), matrix.shape[matrix.format == "csr"])

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from fastca.backends.cuda import memory_needed
-from fastca.backends.gpu import Gpu, find_gpu, gpu_of
+from fastca.backends.gpu.cuda import memory_needed
+from fastca.backends.gpu.devices import Gpu, find_gpu, gpu_of
 from fastca.base.arrays import Array, is_gpu_table, like, to_host
 from fastca.base.errors import DeviceError, TooLargeError
 
@@ -36,7 +36,7 @@ def choose_gpu(device: Any, counts: Any, power: float) -> Gpu | None:
 
 def is_row_blocks(counts: Any) -> bool:
     """Return whether validated counts lie on Dask's workers, without importing Dask."""
-    module = sys.modules.get("fastca.backends.row_blocks")
+    module = sys.modules.get("fastca.backends.dask.row_blocks")
     return module is not None and isinstance(counts, module.RowBlocks)
 
 

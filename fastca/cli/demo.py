@@ -20,7 +20,7 @@ def run(args: Namespace) -> None:
     import_scikit_learn()
     from fastca.cli.results import say
     from fastca.cli.text_results import present_texts, save_map
-    from fastca.models.text_ca import TextCA
+    from fastca.models.text.text_ca import TextCA
     from fastca.text.docstrings import CODE_WORDS, standard_library_docstrings
 
     model = TextCA(3, aggregate=False, min_df=5, extra_stop_words=CODE_WORDS)

@@ -97,7 +97,7 @@ def run(args: Namespace) -> None:
 
 def _fit(args: Namespace) -> None:
     from fastca.cli.results import present
-    from fastca.io.selection import rows_named, select
+    from fastca.io.counts.selection import rows_named, select
 
     whole = _read_while_importing(args.table, args)
     rows = rows_named(whole, args.supplementary_rows, "row")
@@ -132,7 +132,7 @@ def add_project_arguments(parser: ArgumentParser) -> None:
 def project(model: Any, args: Namespace) -> tuple[str, "Points"]:
     """Place the rows, or the columns, of a new table."""
     from fastca.cli.results import say
-    from fastca.io.selection import with_fitted_labels
+    from fastca.io.counts.selection import with_fitted_labels
 
     table = _read(args.new, args)
     for note in table.notes:

@@ -11,8 +11,8 @@ from fastca.base.errors import counted, listed
 from fastca.cli import options
 from fastca.cli.results import present
 from fastca.cli.survey_roles import Roles, by_variable, rows_with
-from fastca.models.joint_ca import JointCA
-from fastca.models.mca import MCA
+from fastca.models.survey.joint_ca import JointCA
+from fastca.models.survey.mca import MCA
 from fastca.report import survey as report
 from fastca.report.sections import Section, shown_table
 from fastca.results.layers import Layer

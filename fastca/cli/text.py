@@ -101,7 +101,7 @@ def _stop_words(path: Path) -> list[str]:
 def run(args: Namespace) -> None:
     import_scikit_learn()
     from fastca.cli import text_results
-    from fastca.models.text_ca import TextCA
+    from fastca.models.text.text_ca import TextCA
 
     text_results.check_outputs(args)
     model = TextCA(
@@ -122,7 +122,7 @@ def project(model: Any, args: Namespace) -> tuple[str, "Points"]:
     """Place new documents."""
     from fastca.base.errors import warn
     from fastca.cli.results import say
-    from fastca.models.text_projection import without_words
+    from fastca.models.text.projection import without_words
 
     corpus = _read(args.new, args)
     for note in corpus.notes:

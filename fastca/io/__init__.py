@@ -1,11 +1,11 @@
 """Readers: from a user's file to a labelled table, documents or answers."""
 
-from fastca.io.batches import Records
-from fastca.io.blocks import open_blocks
+from fastca.io.counts.blocks import open_blocks
+from fastca.io.counts.tables import read_table
 from fastca.io.documents import read_documents
-from fastca.io.records import open_records
+from fastca.io.records.batches import Records
+from fastca.io.records.opening import open_records
 from fastca.io.survey import read_survey
-from fastca.io.tables import read_table
 from fastca.storage.parquet import write_parquet
 
 __all__ = [

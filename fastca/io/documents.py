@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from fastca.base.errors import counted, listed
-from fastca.io.batches import Records, no_rows
-from fastca.io.header import as_label
-from fastca.io.records import open_records
+from fastca.io.records.batches import Records, no_rows
+from fastca.io.records.header import as_label
+from fastca.io.records.opening import open_records
 from fastca.io.text_files import format_suffix, open_text
 from fastca.text.documents import Document
 

@@ -11,10 +11,10 @@ import pandas as pd
 
 from fastca.base.errors import counted, listed
 from fastca.base.progress import progress_bar
-from fastca.io.batches import Coded, Records, no_rows
-from fastca.io.header import tidy_labels
 from fastca.io.numbers import BadCell, CountParser, is_number
-from fastca.io.records import open_records
+from fastca.io.records.batches import Coded, Records, no_rows
+from fastca.io.records.header import tidy_labels
+from fastca.io.records.opening import open_records
 from fastca.survey.answers import natural_key
 from fastca.survey.frames import NOTES
 from fastca.tables.totals import is_named_total

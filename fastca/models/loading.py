@@ -13,12 +13,12 @@ MODEL_FILE = "model.fastca"
 _CLASSES = {
     "CA": "fastca.models.ca",
     "Categories": "fastca.results.categories",
-    "JointCA": "fastca.models.joint_ca",
-    "MCA": "fastca.models.mca",
+    "JointCA": "fastca.models.survey.joint_ca",
+    "MCA": "fastca.models.survey.mca",
     "Question": "fastca.survey.codebook",
     "Outline": "fastca.results.lazy",
     "Points": "fastca.results.points",
-    "TextCA": "fastca.models.text_ca",
+    "TextCA": "fastca.models.text.text_ca",
     "TextPoints": "fastca.results.text_points",
     "Table": "fastca.tables.table",
 }

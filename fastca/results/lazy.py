@@ -62,7 +62,7 @@ class LazyPoints(Points):
         import dask.dataframe as dd
         from dask.delayed import Delayed
 
-        from fastca.backends.graphs import graph_of
+        from fastca.backends.dask.graphs import graph_of
 
         calls = self._each_block(Points.to_frame)
         graph = graph_of(calls)
@@ -101,7 +101,7 @@ class LazyPoints(Points):
 
     def _each_block(self, function: Callable[[Points], Any]) -> list[Any]:
         """Return a call of `function` on the points of each block."""
-        from fastca.backends.graphs import chunks_of, later
+        from fastca.backends.dask.graphs import chunks_of, later
 
         heights = self.principal.chunks[0]
         fields = (
@@ -114,7 +114,7 @@ class LazyPoints(Points):
         return [later(function, block) for block in blocks]
 
     def _computed(self, calls: list[Any]) -> list[Any]:
-        from fastca.backends.workers import workers_for
+        from fastca.backends.dask.workers import workers_for
 
         return workers_for(self.principal).compute(calls)
 

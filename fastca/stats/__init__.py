@@ -1,23 +1,29 @@
 """Statistics of a table, and of a model fitted to it. Sparse tables stay sparse."""
 
 from fastca.stats.clustering import Clusters, clusters
-from fastca.stats.ellipses import Ellipses, confidence_ellipses
-from fastca.stats.group_positions import group_ellipses
-from fastca.stats.hypergeometric import characteristic_columns
-from fastca.stats.independence import ChiSquared, chi_squared
-from fastca.stats.keyness import keywords
-from fastca.stats.permutation import permutation_test
-from fastca.stats.profiles import Profiles, column_profiles, distances, reconstitute, row_profiles
-from fastca.stats.resampling import stability
-from fastca.stats.residuals import cells
-from fastca.stats.structured import Groups, group_analysis
-from fastca.stats.texts import (
+from fastca.stats.documents.group_positions import group_ellipses
+from fastca.stats.documents.keyness import keywords
+from fastca.stats.documents.texts import (
     text_clusters,
     text_ellipses,
     text_groups,
     text_keywords,
     text_stability,
 )
+from fastca.stats.ellipses import Ellipses, confidence_ellipses
+from fastca.stats.noise.permutation import permutation_test
+from fastca.stats.noise.resampling import stability
+from fastca.stats.structured import Groups, group_analysis
+from fastca.stats.tables.hypergeometric import characteristic_columns
+from fastca.stats.tables.independence import ChiSquared, chi_squared
+from fastca.stats.tables.profiles import (
+    Profiles,
+    column_profiles,
+    distances,
+    reconstitute,
+    row_profiles,
+)
+from fastca.stats.tables.residuals import cells
 
 __all__ = [
     "ChiSquared",

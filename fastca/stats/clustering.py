@@ -13,9 +13,9 @@ from fastca.results.points import Points
 from fastca.results.scalings import Side, check_has_axes, check_side
 from fastca.results.summary import Summary
 from fastca.results.wording import short_label
+from fastca.stats.documents.keyness import keywords
 from fastca.stats.grouping import Grouping
 from fastca.stats.inputs import are_at_odds, telling_labels
-from fastca.stats.keyness import keywords
 from fastca.stats.sparse_cells import places_in_runs
 from fastca.stats.ward import cut, ward
 from fastca.tables.adapters import as_table

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastca.backends.kernels import kernel
+from fastca.backends.cpu.kernels import kernel
 
 
 @kernel

@@ -7,10 +7,10 @@ import dask.array as da
 import numpy as np
 import scipy.sparse as sp
 
-from fastca.backends.graphs import chunks_of, later
-from fastca.backends.part import stacked
-from fastca.backends.row_blocks import RowBlocks
-from fastca.backends.workers import Workers, workers_for
+from fastca.backends.dask.graphs import chunks_of, later
+from fastca.backends.dask.part import stacked
+from fastca.backends.dask.row_blocks import RowBlocks
+from fastca.backends.dask.workers import Workers, workers_for
 from fastca.tables.adapters import as_table, check_shape
 from fastca.tables.labels import as_labels
 from fastca.tables.table import Table

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from array_api_compat import array_namespace
 
-from fastca.backends.gpu import cupy, cupy_sparse, gpu_of
+from fastca.backends.gpu.devices import cupy, cupy_sparse, gpu_of
 from fastca.base.arrays import Array, is_gpu_array, like
 from fastca.base.csr import coordinates
 from fastca.tables.table import Table

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe import numbers
 
-from fastca.backends.kernels import kernel
+from fastca.backends.cpu.kernels import kernel
 
 trailing_zeros: Any = numbers.trailing_zeros
 

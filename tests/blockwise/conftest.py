@@ -2,7 +2,7 @@ import dask
 import pytest
 from distributed import Client, LocalCluster
 
-from fastca.backends import row_blocks
+from fastca.backends.dask import row_blocks
 
 
 def local_cluster():

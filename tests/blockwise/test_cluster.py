@@ -11,8 +11,8 @@ from distributed import Client
 from distributed.diagnostics.plugin import SchedulerPlugin
 
 from fastca import CA
-from fastca.backends.row_blocks import _even_shares
-from fastca.backends.workers import Cluster
+from fastca.backends.dask.row_blocks import _even_shares
+from fastca.backends.dask.workers import Cluster
 from fastca.io import open_blocks
 from fastca.linalg.search import Search
 from tests.blockwise.conftest import local_cluster

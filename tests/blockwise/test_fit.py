@@ -43,7 +43,7 @@ def test_every_solver(solver, n_rows, lazy):
 
 
 def test_workers_use_the_fused_kernel_on_large_parts(monkeypatch):
-    from fastca.backends.fused import FusedProducts
+    from fastca.backends.cpu.fused import FusedProducts
 
     calls, gram = [], FusedProducts.gram
     monkeypatch.setattr(choose, "FUSED_FROM_NONZEROS", 0)

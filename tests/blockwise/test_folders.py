@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from fastca import CA
 from fastca.cli import main
-from fastca.io import blocks, open_blocks
+from fastca.io import open_blocks
+from fastca.io.counts import blocks
 from tests.blockwise.tables import COUNTS, assert_same_fit, write_blocks
 
 TERMS = [f"語{number}" for number in range(220)]

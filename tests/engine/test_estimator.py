@@ -126,7 +126,9 @@ import tempfile, numpy as np, scipy.sparse as sp
 def refuse(*args, **kwargs):
     raise PermissionError("read-only file system")
 tempfile.TemporaryFile = refuse  # How numba tries each folder; permissions would not stop root.
-from fastca.backends import fused, kernels, team
+from fastca.backends.cpu import fused
+from fastca.backends.cpu import kernels
+from fastca.backends import team
 products = fused.FusedProducts(sp.eye_array(4, format="csr"), team.Team(1))
 print(kernels.totals.stats.cache_path, *products.totals())
 """

@@ -1,6 +1,6 @@
 import pytest
 
-from fastca.backends import gpu
+from fastca.backends.gpu import devices as gpu
 from tests.gpu import libraries
 
 

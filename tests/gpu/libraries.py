@@ -5,7 +5,9 @@ import pytest
 import scipy.sparse as sp
 
 from fastca import DeviceError
-from fastca.backends import cuda, gpu, plain
+from fastca.backends import plain
+from fastca.backends.gpu import cuda
+from fastca.backends.gpu import devices as gpu
 
 LIBRARIES = ["double", pytest.param("cupy", marks=pytest.mark.gpu)]
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.gpu import cases, rivals, test_fits, test_products
 from benchmarks.gpu.__main__ import main
 from fastca import CA
-from fastca.backends import cuda
+from fastca.backends.gpu import cuda
 
 pytestmark = pytest.mark.filterwarnings("ignore:The table has .* empty")
 

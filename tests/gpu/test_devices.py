@@ -9,7 +9,9 @@ from array_api_compat import array_namespace
 
 from benchmarks.generate import text_like
 from fastca import CA, DeviceError, TextCA
-from fastca.backends import cuda, gpu, placement, plain
+from fastca.backends import placement, plain
+from fastca.backends.gpu import cuda
+from fastca.backends.gpu import devices as gpu
 from fastca.base.arrays import to_host
 from fastca.linalg.search import Search
 from tests.engine.dense_reference import topic_table

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastca import CA, Table
-from fastca.backends.gpu import cupy_sparse
+from fastca.backends.gpu.devices import cupy_sparse
 from fastca.base.arrays import is_gpu_array, to_host
 from tests.engine.dense_reference import topic_table
 from tests.engine.test_properties import assert_same_points

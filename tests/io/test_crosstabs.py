@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from fastca.io import grid, open_records, read_table
+from fastca.io import open_records, read_table
+from fastca.io.records import grid
 from tests.io.files import CLEAN, COLUMNS, COUNTS, GRID, ROWS, content, lines, read, write
 
 TEXT = lines()

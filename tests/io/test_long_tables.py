@@ -2,7 +2,8 @@ import tracemalloc
 
 import pytest
 
-from fastca.io import grid, read_table
+from fastca.io import read_table
+from fastca.io.records import grid
 from tests.io.files import CLEAN, COLUMNS, COUNTS, ROWS, content, lines, read, write
 
 CELLS = [
@@ -37,7 +38,7 @@ def parser(request, monkeypatch):
     if request.param == "arrow":
         pytest.importorskip("pyarrow")
         monkeypatch.setattr(grid, "_LARGE_FILE_BYTES", 0)
-        monkeypatch.setattr("fastca.io.arrow._BLOCK_BYTES", 80)
+        monkeypatch.setattr("fastca.io.records.arrow._BLOCK_BYTES", 80)
 
 
 @pytest.mark.parametrize("form", SAME)

@@ -3,7 +3,8 @@ import zipfile
 
 import pytest
 
-from fastca.io import read_table, sheet_xml
+from fastca.io import read_table
+from fastca.io.records import sheet_xml
 from tests.io.files import CLEAN, GRID, content
 
 pytest.importorskip("python_calamine")

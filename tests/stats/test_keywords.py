@@ -179,7 +179,7 @@ def test_extreme_cells_have_finite_and_modest_test_values():
 
 
 def test_the_most_characteristic_columns_include_absent_ones(monkeypatch):
-    monkeypatch.setattr("fastca.stats.hypergeometric._CELLS_PER_BLOCK", 20)
+    monkeypatch.setattr("fastca.stats.tables.hypergeometric._CELLS_PER_BLOCK", 20)
     counts = documents(np.random.default_rng(8), [0, *[150] * 11], zipf(40), 3.0)
     every = stats.characteristic_columns(counts, n=None)
     top, bottom = (every[sign * every.v_test > 0].groupby("row") for sign in (1, -1))

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from fastca import CA, stats
 from fastca.linalg.search import Search
-from fastca.stats import permutation
+from fastca.stats.noise import permutation
 from tests.stats.corpora import blocks_of_signs, documents, planted_shares, zipf
 
 

@@ -150,7 +150,7 @@ def test_bad_choices_of_cells(options, message):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_largest_residuals_match_a_dense_search(seed, monkeypatch):
-    monkeypatch.setattr("fastca.stats.residuals._CELLS_PER_BLOCK", 16)
+    monkeypatch.setattr("fastca.stats.tables.residuals._CELLS_PER_BLOCK", 16)
     rng = np.random.default_rng(seed)
     means = np.outer(rng.lognormal(size=25), rng.lognormal(size=18))
     counts = np.pad(rng.poisson(means) * (rng.random(means.shape) < 0.1 + seed / 13), (0, 1))

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fastca import CA, MCA
-from fastca.models import mca
+from fastca.models.survey import mca
 from fastca.survey.indicator import _KERNEL_FROM_ROWS
 from tests.survey.surveys import assert_matches, dense_analysis, indicator, signs, survey
 

@@ -1,0 +1,1 @@
+"""Tables in Dask's row blocks, each multiplied where it lies by one of the other backends."""

@@ -1,0 +1,1 @@
+"""CuPy: finding a GPU, and the plain products on it."""

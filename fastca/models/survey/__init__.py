@@ -1,0 +1,1 @@
+"""`MCA` and `JointCA`, and what they share."""

@@ -1,0 +1,1 @@
+"""`TextCA`: fitting texts, placing new ones, and reading the result."""

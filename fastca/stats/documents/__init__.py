@@ -1,0 +1,1 @@
+"""Statistics of documents in groups, with the document as the unit."""

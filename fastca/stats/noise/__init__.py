@@ -1,0 +1,1 @@
+"""Whether an axis is noise: refits of resampled and of random tables."""

@@ -1,0 +1,1 @@
+"""Statistics of a plain table, with each count as the unit."""
