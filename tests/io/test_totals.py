@@ -59,7 +59,11 @@ def test_words_that_only_look_like_totals_stay(tmp_path):
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [(["Total", 1250, 2400, 99], "is not the sum"), (["Japan", *SUMS], "is not named like")],
+    [
+        (["Total", 1250, 2400, 99], "is not the sum"),
+        (["Japan", *SUMS], "is not named like"),
+        (["(N)", 1250, 2400, 99], "a sample size"),
+    ],
 )
 def test_a_doubtful_total_stays_with_a_warning(tmp_path, row, cause):
     text = lines([*GRID, row])

@@ -11,6 +11,8 @@ from fastca.io.counts.selection import select
 from fastca.tables.table import Table
 from fastca.tables.totals import is_named_total, nominees
 
+_SAMPLE_SIZES = "n", "ｎ", "n数", "sample size", "respondents", "回答者数", "サンプル数", "調査数"
+
 
 def set_totals_aside(table: Table) -> Table:
     """Drop the rows and columns that are named like totals and add up like them, with a note."""
@@ -96,6 +98,8 @@ def _doubt(table: Table, noun: str) -> str | None:
     label, others = labels[row], np.delete(np.arange(len(labels)), row)
     if is_named_total(label):
         cause = "is named like a total but is not the sum of the others"
+    elif label.lower().strip("()（）=") in _SAMPLE_SIZES:
+        cause = "is named like a sample size but could be a category"
     elif row in (0, len(others)) and len(others) > 2 and sums.is_sum(row, others):
         cause = "is the sum of the others but is not named like a total"
     else:
