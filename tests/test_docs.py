@@ -9,6 +9,10 @@ import pytest
 from matplotlib import pyplot
 
 from fastca.models import ca
+from fastca.models.survey import mca
+from fastca.models.text import text_ca
+from fastca.stats.tables import independence
+from fastca.text import tokenizer
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -45,5 +49,8 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
-def test_the_docstring_example():
-    assert doctest.testmod(ca) == (0, 1)
+@pytest.mark.parametrize(
+    ("module", "n_examples"), [(ca, 1), (mca, 2), (text_ca, 2), (independence, 1), (tokenizer, 1)]
+)
+def test_docstring_examples(module, n_examples):
+    assert doctest.testmod(module) == (0, n_examples)

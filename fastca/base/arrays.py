@@ -81,7 +81,7 @@ def read_only(x: np.ndarray) -> np.ndarray:
     return view
 
 
-def largest(x: Array) -> np.ndarray:
+def peaks(x: Array) -> np.ndarray:
     """Return, on the host, the largest magnitude in each row of `x`."""
     xp = array_namespace(x)
     return to_host(xp.maximum(xp.max(x, axis=1), -xp.min(x, axis=1)))

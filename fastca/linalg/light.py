@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastca.base.arrays import Array, divide, largest
+from fastca.base.arrays import Array, divide, peaks
 from fastca.linalg.refine import Refined, refine
 from fastca.linalg.search import Search
 
@@ -25,8 +25,8 @@ def settle_light_points(
     previous = np.inf
     while True:
         corrections, block = xp.where(light, refined.errors, 0.0), refined.right
-        moves = largest(corrections * scale)
-        error = float(np.max(moves / largest(block[: refined.n_axes, :] * scale)))
+        moves = peaks(corrections * scale)
+        error = float(np.max(moves / peaks(block[: refined.n_axes, :] * scale)))
         if error <= tol or not np.max(moves) < slowest * previous:
             return refined, error
         block[: refined.n_axes, :] += corrections

@@ -56,7 +56,8 @@ class CA(Analysis):
     tol : float, default 1e-5
         Bound on each axis's residual ‖SᵀS v − λ v‖ / λ.
     power : float, default 1.0
-        Exponent applied to every cell, of projected tables too. 0.5 suits text.
+        Exponent applied to every cell, of projected tables too. 0.5 suits text, but makes an axis
+        of length where long documents differ much in it. `TextCA`'s default corrects that.
     regularization : float, default 0.0
         This multiple of the mean mass is added to each mass in the scaling, which keeps rare
         points from taking over the axes. 1 suits text.

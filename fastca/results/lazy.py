@@ -95,9 +95,12 @@ class LazyPoints(Points):
     def _outline(self, n: int) -> "Outline":
         parts = self._computed(self._each_block(partial(_outline_of, n=n)))
         tops = (np.concatenate([getattr(x.top, name) for x in parts]) for name in _PER_POINT)
-        counts = np.sum([(x.n_points, x.n_active, x.n_empty) for x in parts], axis=0).tolist()
+        n_points, n_active, n_empty = map(
+            sum, zip(*((len(x), *x.census()) for x in parts), strict=True)
+        )
+        top = _top(_points(tops, self.singular_values), n)
         squares = np.sum([x.squared_contributions for x in parts], axis=0)
-        return Outline(*counts, squares, _top(_points(tops, self.singular_values), n))
+        return Outline(n_points, n_active, n_empty, squares, top)
 
     def _each_block(self, function: Callable[[Points], Any]) -> list[Any]:
         """Return a call of `function` on the points of each block."""
