@@ -81,6 +81,7 @@ def wait_until_idle(client, but=0):
         time.sleep(0.02)
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_an_interrupt_frees_the_cluster_and_spares_the_callers_blocks(monkeypatch, client, folder):
     table = open_blocks(folder).counts.persist()
     model = CA(3, solver="lanczos")

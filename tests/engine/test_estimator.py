@@ -95,6 +95,7 @@ def test_concurrent_fits_agree_and_restore_blas(large):
         assert_array_equal(result, expected)
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_stops_a_fit_and_leaves_the_model_as_it_was(large, monkeypatch):
     model = CA().fit([[3, 1], [1, 3]])
     before = threadpool_info()

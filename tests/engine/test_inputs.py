@@ -148,7 +148,7 @@ def test_the_first_bad_cell_is_named(convert, value, cause):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (FRAME.assign(name="x"), "Column 'name' holds text"),
+        (FRAME.assign(name="x").astype({"name": "string"}), "Column 'name' holds text"),
         (FRAME.assign(name="x").astype(object), "text.*row 'a', column 'name'"),
         (pl.DataFrame({"name": ["x", "y"], "n": [1, 2]}), "Column 'name' holds text"),
         (pl.DataFrame({"m": [1, None], "n": [1, 2]}), "NaN.*row 1, column 'm'"),
