@@ -40,7 +40,7 @@ def open_report(browser, tmp_path):
         path = tmp_path / "report.html"
         report.write(model, path, table, **options)
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
         page.goto(path.as_uri())
