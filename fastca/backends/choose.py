@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fastca.backends.dense import Dense
 from fastca.backends.gpu.cuda import CudaProducts
 from fastca.backends.placement import choose_gpu, is_row_blocks
 from fastca.backends.plain import PlainProducts
@@ -38,6 +39,15 @@ def open_products(
     from fastca.backends.cpu.fused import FusedProducts
 
     return FusedProducts(counts, Team(thread_count(n_jobs)))
+
+
+def dense_products(nnz: int, team: Team) -> Dense:
+    """Return the dense products for a solver on the host, without numba for a small table."""
+    if nnz < FUSED_FROM_NONZEROS:
+        return Dense()
+    from fastca.backends.cpu.skinny import SkinnyDense
+
+    return SkinnyDense(team)
 
 
 def may_have_duplicates(matrix: Any) -> bool:

@@ -11,17 +11,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastca.backends.dask import part
+from fastca.backends.choose import dense_products
+from fastca.backends.dask import part, row_blocks
 from fastca.backends.dask.graphs import Handle, later
 from fastca.backends.dask.part import Merge, Operation, Settings
 from fastca.backends.dask.row_blocks import RowBlocks
-from fastca.backends.dense import Dense, ThreadedDense
+from fastca.backends.dense import Dense
 from fastca.backends.products import Products, Weights
 from fastca.backends.team import Team
 from fastca.base.arrays import Array, is_lazy
 
 # Results are merged this many at a time, and at most this many come back to the client.
 _FAN_IN = 4
+# Above this many bytes, moving a block costs more than scheduling it, and width no longer pays.
+_SMALL_MESSAGE = 2**20
 
 
 def open_blockwise(table: RowBlocks, power: float, device: str | None, team: Team) -> Products:
@@ -30,16 +33,22 @@ def open_blockwise(table: RowBlocks, power: float, device: str | None, team: Tea
     return products.T if table.transposed else products
 
 
-class _HostDense(ThreadedDense):
+class _HostDense(Dense):
     """The solvers' blocks are on the host, except for lazy rows."""
+
+    def __init__(self, on_host: Dense) -> None:
+        self._on_host = on_host
+
+    def inner(self, left: Array, right: Array) -> np.ndarray:
+        return self._on_host.inner(left, right)
 
     def combine(
         self, coefficients: np.ndarray, block: Array, target: Array, first: int = 0
     ) -> None:
         if not is_lazy(block):
-            super().combine(coefficients, block, target, first)
+            self._on_host.combine(coefficients, block, target, first)
         elif len(coefficients):
-            Dense().combine(coefficients, block, target, first)
+            super().combine(coefficients, block, target, first)
 
 
 class BlockwiseProducts(Products):
@@ -50,7 +59,7 @@ class BlockwiseProducts(Products):
 
     def __init__(self, table: RowBlocks, settings: Settings, team: Team) -> None:
         self.shape, self.nnz = table.shape, table.nnz
-        self.dense = _HostDense(team)
+        self.dense = _HostDense(dense_products(table.nnz, team))
         self.device = "dask"
         self.lazy_rows = table.lazy
         # On the rows' side, a pass reads the table twice and its vectors must be gathered.
@@ -70,7 +79,10 @@ class BlockwiseProducts(Products):
         return _Transposed(self)
 
     def block_width(self, n_vectors: int) -> int:
-        return 2 * super().block_width(n_vectors)
+        """Go wider where a pass has a large fixed cost: reading the table, or waiting for tasks."""
+        width = super().block_width(n_vectors)
+        is_streamed = self._workers.streams and self.nnz > row_blocks.KEPT_CELLS
+        return 2 * width if is_streamed or 4 * width * self.shape[1] < _SMALL_MESSAGE else width
 
     def totals(self) -> tuple[Array, Array]:
         rows, columns = self._along_both(part.totals)

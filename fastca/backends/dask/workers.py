@@ -107,7 +107,11 @@ class Cluster(Workers):
         return list(handles)
 
     def gather(self, handles: Sequence[Handle]) -> list[Any]:
-        return self._client.gather(list(handles))
+        from distributed import LocalCluster
+
+        # Only a local cluster's workers are sure to be reachable without the scheduler's relay.
+        is_local = isinstance(self._client.cluster, LocalCluster)
+        return self._client.gather(list(handles), direct=is_local or None)
 
     @contextmanager
     def abandoning_on_error(self) -> Iterator[None]:
