@@ -43,7 +43,7 @@ class _SerialBlas:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(_blas_libraries().limit(limits=1))
+                self._limit.enter_context(_limit_held_by_own_thread())
             self._users += 1
 
     def __exit__(self, *exception: object) -> None:
@@ -51,6 +51,18 @@ class _SerialBlas:
             self._users -= 1
             if not self._users:
                 self._limit.close()
+
+
+@contextmanager
+def _limit_held_by_own_thread() -> Iterator[None]:
+    """threadpoolctl lets only the thread that set the limit lift it, and that fit may end first."""
+    limit = ExitStack()
+    with ThreadPoolExecutor(1, thread_name_prefix="fastca") as keeper:
+        try:
+            keeper.submit(lambda: limit.enter_context(_blas_libraries().limit(limits=1))).result()
+            yield
+        finally:
+            keeper.submit(limit.close).result()
 
 
 @cache

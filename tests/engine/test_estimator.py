@@ -23,6 +23,7 @@ from tqdm import tqdm
 from benchmarks.generate import text_like
 from fastca import CA
 from fastca.backends import choose
+from fastca.backends.team import Team
 from fastca.base import progress
 from fastca.linalg.search import Search
 from tests.engine.dense_reference import topic_table
@@ -93,6 +94,19 @@ def test_concurrent_fits_agree_and_restore_blas(large):
     results += joblib.Parallel(2)(joblib.delayed(CA(n_jobs=2).fit_transform)(large) for _ in "ab")
     for result in results:
         assert_array_equal(result, expected)
+
+
+def test_blas_is_serial_until_the_last_of_two_overlapping_fits_ends():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    before, first, second = blas_threads(), Team(1).at_work(), Team(1).at_work()
+    with ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit(first.__enter__).result()
+        with second:
+            other_thread.submit(first.__exit__, None, None, None).result()
+            assert min(blas_threads()) == 1
+        assert blas_threads() == before
 
 
 @pytest.mark.usefixtures("ctrl_c")
